@@ -1,0 +1,43 @@
+"""TTA Explorer: watch CLIP adapt to a photo at test time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tta_core.errors import TTAError as TTAError
+    from tta_core.figures import plot as plot
+    from tta_core.inputs.images import load_image as load_image
+    from tta_core.methods.meanshift import solve_meanshift as solve_meanshift
+    from tta_core.methods.mta import MTASettings as MTASettings
+    from tta_core.methods.mta import solve_mta as solve_mta
+    from tta_core.methods.tnt import TNTSettings as TNTSettings
+    from tta_core.model.loading import load_model as load_model
+    from tta_core.projection import MapSettings as MapSettings
+    from tta_core.run.file import load_run as load_run
+    from tta_core.run.file import save_run as save_run
+    from tta_core.run.pipeline import explore as explore
+    from tta_core.run.record import Run as Run
+
+_HOMES = {
+    "MTASettings": "methods.mta",
+    "MapSettings": "projection",
+    "Run": "run.record",
+    "TNTSettings": "methods.tnt",
+    "TTAError": "errors",
+    "explore": "run.pipeline",
+    "load_image": "inputs.images",
+    "load_model": "model.loading",
+    "load_run": "run.file",
+    "plot": "figures",
+    "save_run": "run.file",
+    "solve_meanshift": "methods.meanshift",
+    "solve_mta": "methods.mta",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that a program pays only for the parts it calls."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tta_core' has no attribute {name!r}")
+    return getattr(import_module(f"tta_core.{_HOMES[name]}"), name)

@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user, and is shown without a traceback."""
+
+
+class TTAError(Exception):
+    """Base of every error that TTA Explorer raises on purpose."""
+
+
+class InputError(TTAError, ValueError):
+    """A file, class list or setting cannot be used."""
+
+
+class ModelError(TTAError, RuntimeError):
+    """The model could not be fetched, loaded or run."""

@@ -1,0 +1,80 @@
+"""Any ordinary image file, as the upright sRGB picture that a viewer would show."""
+
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from tta_core.errors import InputError
+from tta_core.inputs.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, FilePath, read_file
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+WORKING_SIDE = 1024  # at this short side even the smallest crop has more than 224 pixels across
+
+register_heif_opener()
+if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own guard would refuse a 200-megapixel phone photo
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS)
+
+
+def load_image(source: FilePath | Image.Image) -> Image.Image:
+    """An upright 8-bit sRGB image with no metadata. Transparency lies over white; an animation gives frame one."""
+    if isinstance(source, Image.Image):
+        return _as_seen(source.copy())
+    return decode_image(read_file(source, MAX_IMAGE_BYTES), Path(source).name)
+
+
+def decode_image(content: bytes, name: str) -> Image.Image:
+    too_large = InputError(f"{name} has more than the limit of {MAX_IMAGE_PIXELS // 1_000_000} megapixels.")
+    try:
+        image = Image.open(BytesIO(content), formats=FORMATS)
+        if image.width * image.height <= MAX_IMAGE_PIXELS:
+            return _as_seen(image)
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name} is not an image. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"{name} is a damaged image: {error}") from error
+    raise too_large
+
+
+def at_working_size(image: Image.Image) -> Image.Image:
+    """Shrink a large photo once, so that neither its crops nor its run file pay for pixels CLIP never sees."""
+    scale = WORKING_SIDE / min(image.size)
+    if scale >= 1:
+        return image
+    size = round(image.width * scale), round(image.height * scale)
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.4)
+
+
+def _as_seen(image: Image.Image) -> Image.Image:
+    ImageOps.exif_transpose(image, in_place=True)
+    profile = image.info.get("icc_profile")
+    if image.mode == "F" or image.mode.startswith("I"):
+        image = _eight_bit_grey(image)
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    image.info = {}
+    colour_mode = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(image.mode, "RGB")
+    if image.mode != colour_mode:
+        image = image.convert(colour_mode)
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # viewers ignore a broken profile too
+            srgb = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+    image = image.convert("RGB")
+    if alpha is not None:
+        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
+    image.info = {}
+    return image
+
+
+def _eight_bit_grey(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips deep grey to white."""
+    levels = np.nan_to_num(np.array(image, dtype=np.float32), copy=False)
+    whites = {"F": (1, 255, 65535), "I": (255, 65535, 2**31)}.get(image.mode, (65535,))
+    white = next((white for white in whites if levels.max() <= white), levels.max())
+    levels *= 255 / white
+    return Image.fromarray(levels.clip(0, 255, out=levels).round(out=levels).astype(np.uint8))

@@ -1,0 +1,22 @@
+"""Plain MeanShift, Algorithm 1 of the MTA paper: MTA with the inlierness fixed at 1/N."""
+
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from tta_core.methods.common import Embeddings
+from tta_core.methods.mta import MTASettings, MTATrace, checked_embeddings, mta
+
+
+def meanshift(embeddings: Embeddings, settings: MTASettings) -> MTATrace:
+    return mta(embeddings, settings, learns_inlierness=False)
+
+
+def solve_meanshift(
+    view_embeddings: Tensor | ArrayLike,
+    class_embeddings: Tensor | ArrayLike,
+    *,
+    logit_scale: float = 100.0,
+    settings: MTASettings | None = None,
+) -> MTATrace:
+    """As `solve_mta`. Of the settings, only the neighbourhood and the preset matter."""
+    return meanshift(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())

@@ -1,0 +1,195 @@
+"""MTA: MeanShift for test-time augmentation (Zanella and Ben Ayed, CVPR 2024), its Algorithm 2.
+
+With view embeddings f_p, their predictions s_p, affinities w_pq = s_p·s_q and kernel K_p(m) = exp(−‖f_p − m‖² / h_p²),
+start from m = f_0 and y = 1/N. Each round then runs two loops in turn:
+
+    inlierness   y ← softmax((K(m) + λ W y) / λ_y)
+    mode         a_p = y_p K_p(m) / Σ_q y_q K_q(m),   m ← Σ_p a_p f_p
+"""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from tta_core.errors import InputError
+from tta_core.methods.common import Embeddings, LogitTrace, array, share_of
+from tta_core.settings import Settings, setting
+
+MIN_SQUARED_BANDWIDTH = 1e-6  # identical views have none
+
+
+@dataclass(frozen=True)
+class Form:
+    """Where the authors' code and their appendix differ."""
+
+    keeps_diagonal: bool
+    normalises_mode: bool
+    tolerance: float
+    max_updates: int
+    max_rounds: int
+
+
+FORMS = {
+    "released": Form(keeps_diagonal=True, normalises_mode=True, tolerance=1e-6, max_updates=5, max_rounds=5),
+    "appendix": Form(keeps_diagonal=False, normalises_mode=False, tolerance=1e-5, max_updates=30, max_rounds=30),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class MTASettings(Settings):
+    lambda_affinity: float = setting(
+        4.0,
+        "Agreement",
+        "How much a view gains when trusted views predict what it predicts.",
+        symbol="λ",
+        limits=(0, 1000),
+        stops=(0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16),
+    )
+    lambda_entropy: float = setting(
+        0.2,
+        "Evenness",
+        "Low values give all the trust to one view; high values spread it evenly, as MeanShift does.",
+        symbol="λ_y",
+        limits=(0.001, 1_000_000),
+        stops=(0.01, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1.6, 3.2, 10, 100),
+    )
+    neighbour_share: float = setting(
+        0.3,
+        "Neighbourhood",
+        "The share of the views, nearest first, that sets each view's bandwidth.",
+        symbol="ρ",
+        limits=(0.01, 1),
+        stops=(0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1),
+    )
+    preset: str = setting(
+        "released",
+        "Preset",
+        "The authors' code runs five short rounds. Their appendix runs until nothing changes.",
+        choices={"released": "Released code", "appendix": "Appendix"},
+    )
+
+
+class Phase(IntEnum):
+    START = 0
+    INLIERNESS = 1
+    MODE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class MTATrace(LogitTrace):
+    """One row a step: row 0 is the start, and each later row is the state after one inner update."""
+
+    inlierness: Tensor = array("step", "view")  # y
+    modes: Tensor = array("step", "feature")  # m
+    mode_weights: Tensor = array("step", "view")  # the a that produced this m
+    kernel: Tensor = array("step", "view")  # K at this m
+    phases: Tensor = array("step", indexes="phase")
+    rounds: Tensor = array("step", indexes="step")  # from 1; the start is round 0
+    squared_bandwidths: Tensor = array("view")  # h²
+    affinity: Tensor = array("view", "view")  # W
+    converged: bool
+
+    @property
+    def stop_reason(self) -> str:
+        return "converged" if self.converged else "round limit"
+
+    @property
+    def climb(self) -> Tensor:
+        """Σ_p y_p h_p² K_p(m), which no mode update lowers."""
+        return (self.inlierness * self.squared_bandwidths * self.kernel).sum(1)
+
+    @property
+    def effective_views(self) -> Tensor:
+        """exp H(y): N when inlierness is even, 1 when one view has it all."""
+        return torch.special.entr(self.inlierness).sum(1).exp()
+
+
+def solve_mta(
+    view_embeddings: Tensor | ArrayLike,
+    class_embeddings: Tensor | ArrayLike,
+    *,
+    logit_scale: float = 100.0,
+    settings: MTASettings | None = None,
+) -> MTATrace:
+    """Solve in float32 on the device that holds the views. Row 0 of the views is the original."""
+    return mta(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())
+
+
+def mta(embeddings: Embeddings, settings: MTASettings, *, learns_inlierness: bool = True) -> MTATrace:
+    form = FORMS[settings.preset]
+    f = embeddings.views
+    predictions = embeddings.probabilities(f)
+    w = predictions @ predictions.T
+    if not form.keeps_diagonal:
+        w.fill_diagonal_(0)
+    h2 = squared_bandwidths(f, settings.neighbour_share)
+
+    # The logs of y and K are carried along because their product can underflow for every view at once.
+    m = f[0]
+    log_k = -(f - m).square().sum(1) / h2
+    log_y = torch.full_like(h2, -math.log(len(f)))
+    y = torch.full_like(h2, 1 / len(f))
+    a = (torch.arange(len(f), device=f.device) == 0).float()
+    rows = [(y, m, a, log_k, Phase.START, 0)]
+
+    def settled(now: Tensor, before: Tensor) -> bool:
+        return bool(torch.dist(now, before) < form.tolerance)
+
+    for round_number in range(1, form.max_rounds + 1):
+        y_at_start, m_at_start = y, m
+        k = log_k.exp()
+        for _ in range(form.max_updates if learns_inlierness else 0):
+            log_y = torch.log_softmax((k + settings.lambda_affinity * (w @ y)) / settings.lambda_entropy, 0)
+            y_before, y = y, log_y.exp()
+            rows.append((y, m, a, log_k, Phase.INLIERNESS, round_number))
+            if settled(y, y_before):
+                break
+        for _ in range(form.max_updates):
+            a = torch.softmax(log_y + log_k, 0)
+            m_before, m = m, normalize(a @ f, dim=0) if form.normalises_mode else a @ f
+            log_k = -(f - m).square().sum(1) / h2
+            rows.append((y, m, a, log_k, Phase.MODE, round_number))
+            if settled(m, m_before):
+                break
+        if converged := settled(y, y_at_start) and settled(m, m_at_start):
+            break
+
+    *columns, phases, rounds = zip(*rows, strict=True)
+    inlierness, modes, mode_weights, log_kernel = (torch.stack(column).cpu() for column in columns)
+    return MTATrace(
+        logits=embeddings.logits(normalize(m, dim=0)).cpu(),
+        inlierness=inlierness,
+        modes=modes,
+        mode_weights=mode_weights,
+        kernel=log_kernel.exp(),
+        phases=torch.tensor(phases),
+        rounds=torch.tensor(rounds),
+        squared_bandwidths=h2.cpu(),
+        affinity=w.cpu(),
+        converged=converged,
+    )
+
+
+def squared_bandwidths(f: Tensor, neighbour_share: float) -> Tensor:
+    """h_p²: the mean squared distance from view p to its ⌊ρ(N − 1)⌋ nearest neighbours."""
+    neighbours = share_of(len(f) - 1, neighbour_share)
+    nearest_first = (2 - 2 * f @ f.T).sort(dim=1).values  # each view is its own nearest
+    return (nearest_first[:, 1 : neighbours + 1].sum(1) / neighbours).clamp(min=MIN_SQUARED_BANDWIDTH)
+
+
+def checked_embeddings(views: Tensor | ArrayLike, classes: Tensor | ArrayLike, logit_scale: float) -> Embeddings:
+    """A caller's own embeddings, as float32 unit rows on one device."""
+    f = torch.as_tensor(views).detach().float()
+    t = torch.as_tensor(classes).detach().to(f.device, torch.float32)
+    if f.ndim != 2 or t.ndim != 2 or f.shape[1] != t.shape[1] or not f.numel() or not t.numel():
+        raise InputError(f"Embeddings must be N × D and K × D; got {tuple(f.shape)} and {tuple(t.shape)}.")
+    if not all(rows.isfinite().all() and rows.any(dim=1).all() for rows in (f, t)):
+        raise InputError("An embedding is all zeros, or holds NaN or infinity.")
+    if not 0 < logit_scale < math.inf:
+        raise InputError(f"The logit scale must be a positive number; got {logit_scale}.")
+    return Embeddings(normalize(f, dim=1), normalize(t, dim=1), float(logit_scale))

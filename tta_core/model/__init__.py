@@ -1,0 +1,1 @@
+"""CLIP, tuned for many views of one photo."""

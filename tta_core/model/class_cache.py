@@ -1,0 +1,55 @@
+"""Class embeddings on disk, so that a class list is encoded once. A cache that fails only costs time."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import safetensors.torch
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
+from torch import Tensor
+
+from tta_core.inputs.limits import MEGABYTE
+from tta_core.storage import write_atomically
+
+if TYPE_CHECKING:
+    from tta_core.model.clip import Model
+
+CACHE_VERSION = 1
+MAX_CACHE_BYTES = 256 * MEGABYTE
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TTA_EXPLORER_CACHE") or user_cache_path("tta-explorer")) / "classes"
+
+
+def _path(model: "Model", prompts: Sequence[str]) -> Path:
+    key = json.dumps([CACHE_VERSION, model.name, model.text_checksum, list(prompts)])
+    return cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
+
+
+def recall(model: "Model", prompts: Sequence[str]) -> Tensor | None:
+    path = _path(model, prompts)
+    try:
+        embeddings = safetensors.torch.load(path.read_bytes())["embeddings"]
+    except (OSError, SafetensorError):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return embeddings
+
+
+def remember(model: "Model", prompts: Sequence[str], embeddings: Tensor) -> None:
+    """Store them, and drop the lists unused for longest once the cache is full."""
+    with suppress(OSError):
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        write_atomically(_path(model, prompts), safetensors.torch.save({"embeddings": embeddings.contiguous()}))
+        size = 0
+        for path in sorted(cache_folder().glob("*.safetensors"), key=lambda path: -path.stat().st_mtime):
+            size += path.stat().st_size
+            if size > MAX_CACHE_BYTES:
+                path.unlink()

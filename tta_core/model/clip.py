@@ -1,0 +1,72 @@
+"""A frozen CLIP on one device, in one precision."""
+
+import zlib
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from tta_core.errors import InputError
+from tta_core.model.device import views_per_chunk
+from tta_core.model.image_tower import image_tower
+from tta_core.model.text_tower import TextTower
+from tta_core.progress import Progress, finish
+
+
+class Model:
+    def __init__(self, name: str, clip: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
+        self.name, self.device = name, device
+        self.precision = str(dtype).removeprefix("torch.")
+        self.text_checksum = _text_checksum(clip)
+        self.logit_scale = round(clip.logit_scale.exp().item(), 4)
+        preprocess = clip.visual.preprocess_cfg
+        self.resolution: int = torch.tensor(preprocess["size"]).min().item()  # type: ignore[assignment]
+        self._mean, self._std = (torch.tensor(preprocess[key], device=device).view(3, 1, 1) for key in ("mean", "std"))
+        clip = clip.eval().requires_grad_(False).to(device)
+        self._images = image_tower(clip.visual, dtype)
+        self._texts = TextTower(clip, tokenizer)
+
+    def encode_images(self, pixels: Tensor) -> Tensor:
+        """N × 3 × 224 × 224 in [0, 1] (or bytes) → N × D, unit rows, float32, on the model's device."""
+        return finish(self.encoding_images(pixels.detach()))
+
+    def encode_texts(self, prompts: Sequence[str]) -> Tensor:
+        """K prompts → K × D, unit rows, float32, on the model's device."""
+        return finish(self.encoding_texts(prompts))
+
+    def embed(self, pixels: Tensor, noise: Tensor | None = None) -> Tensor:
+        """One batch, as f(clip(x + noise, 0, 1)). The gradient reaches whichever input asks for it."""
+        pixels = pixels.to(self.device)
+        pixels = pixels / 255 if pixels.dtype == torch.uint8 else pixels.float()
+        if noise is not None:
+            pixels = (pixels + noise).clamp(0, 1)
+        return normalize(self._images((pixels - self._mean) / self._std), dim=-1)
+
+    def encoding_images(
+        self, pixels: Tensor, noise: Tensor | None = None, stage: str = "Encoding views"
+    ) -> Generator[Progress, None, Tensor]:
+        side = self.resolution
+        if pixels.shape[1:] != (3, side, side) or not len(pixels):
+            raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
+        size = views_per_chunk(self.device)
+        chunks: list[Tensor] = []
+        for chunk in pixels.split(size):
+            yield Progress(stage, size * len(chunks), len(pixels))
+            chunks.append(self.embed(chunk, noise))
+        return torch.cat(chunks)
+
+    def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
+        if isinstance(prompts, str) or not len(prompts):
+            raise InputError("Give the prompts as a list of at least one.")
+        return normalize((yield from self._texts.encode(prompts)), dim=-1)
+
+
+def _text_checksum(clip: Any) -> int:
+    """Tells two checkpoints apart even when one replaces the other under the same name."""
+    checksum = 0
+    for name, weights in clip.named_parameters():
+        if not name.startswith("visual."):
+            checksum = zlib.crc32(weights.detach().contiguous().numpy(), checksum)
+    return checksum

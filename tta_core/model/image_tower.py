@@ -1,0 +1,44 @@
+"""Normalised pixels in, embeddings out, with a gradient to the pixels when they ask for one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from open_clip.transformer import VisionTransformer
+from torch import Tensor
+
+from tta_core.model.linear import FrozenLinear
+from tta_core.model.transformer import Transformer, is_plain
+
+
+def image_tower(visual: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+    """The tuned tower for a plain ViT that reads its class token, and open_clip's own for any other."""
+    if (
+        type(visual) is VisionTransformer
+        and visual.attn_pool is None
+        and visual.pool_type == "tok"
+        and is_plain(visual.transformer)
+    ):
+        return _TunedViT(visual, dtype)
+
+    def encode(pixels: Tensor) -> Tensor:
+        with torch.autocast(pixels.device.type, dtype, enabled=dtype != torch.float32):
+            return visual(pixels).float()
+
+    return encode
+
+
+class _TunedViT:
+    def __init__(self, visual: Any, dtype: torch.dtype) -> None:
+        self.patch = visual.conv1.kernel_size[0]
+        # Always float32: sixteen bits would round away most of TNT's noise, which is 1/255 at most.
+        self.embed_patches = FrozenLinear(visual.conv1.weight.flatten(1), None, torch.float32)
+        self.class_token, self.positions = visual.class_embedding, visual.positional_embedding
+        self.first_norm, self.last_norm, self.projection = visual.ln_pre, visual.ln_post, visual.proj
+        self.transformer = Transformer(visual.transformer, dtype, causal=False)
+
+    def __call__(self, pixels: Tensor) -> Tensor:
+        grid = pixels.unflatten(3, (-1, self.patch)).unflatten(2, (-1, self.patch))  # N × 3 × rows × p × columns × p
+        patches = self.embed_patches(grid.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2))  # N × patches × width
+        tokens = torch.cat([self.class_token.expand(len(pixels), 1, -1), patches], dim=1) + self.positions
+        return self.last_norm(self.transformer(self.first_norm(tokens))) @ self.projection

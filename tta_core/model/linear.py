@@ -1,0 +1,51 @@
+"""A linear layer whose weights never change, on the fastest kernel that the device has."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from tta_core.model.device import has_onednn
+
+_TYPICAL_ROWS = 800  # a hint for oneDNN's weight layout; any number of rows works
+
+
+class FrozenLinear:
+    """On x86 it calls oneDNN on weights packed once: torch's default float32 product is half as fast on AMD."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        self.dtype = dtype
+        self.packed = weight.device.type == "cpu" and dtype != torch.float16 and has_onednn()
+        self.bias = None if bias is None else bias.to(dtype)
+        self.weight = weight.to(dtype).contiguous()
+        if self.packed:
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
+
+    def __call__(self, x: Tensor, *, silu: bool = False) -> Tensor:
+        x = x.to(self.dtype)
+        if not self.packed:
+            product = functional.linear(x, self.weight, self.bias)
+        elif x.requires_grad:
+            product = _PackedProduct.apply(x, self)
+        else:
+            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "swish" if silu else "none", [], "")
+        return functional.silu(product) if silu else product
+
+    @cached_property
+    def transposed(self) -> "FrozenLinear":
+        return FrozenLinear(self.weight.to_dense().T, None, self.dtype)
+
+
+class _PackedProduct(torch.autograd.Function):
+    """oneDNN's packed product has no gradient of its own. The input's is a product with the transposed weights."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, layer: FrozenLinear) -> Tensor:
+        ctx.layer = layer
+        return layer(x.detach())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return ctx.layer.transposed(gradient), None

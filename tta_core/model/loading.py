@@ -1,0 +1,133 @@
+"""Finding, downloading and loading a model. open_clip takes seconds to import, so it waits until one is needed."""
+
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from tta_core.errors import InputError, ModelError, TTAError
+from tta_core.inputs.limits import MEGABYTE
+from tta_core.model.device import best_device, working_dtype
+from tta_core.progress import Progress
+
+if TYPE_CHECKING:
+    from tta_core.model.clip import Model
+
+DEFAULT_MODEL = "ViT-B-16"
+OPENAI_MODELS = ("ViT-B-16", "ViT-B-32", "ViT-L-14", "RN50")
+_WEIGHTS_FILE = "open_clip_model.safetensors"
+_LOADING = Progress("Loading the model")
+
+_loaded: dict[tuple[str, torch.device, torch.dtype], "Model"] = {}
+_one_load_at_a_time = threading.Lock()
+
+
+def load_model(
+    name: str = DEFAULT_MODEL,
+    *,
+    precision: str = "auto",
+    device: str | torch.device | None = None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> "Model":
+    """One of `OPENAI_MODELS`, or any open_clip model as ARCH:PRETRAINED. A process loads each only once."""
+    device = torch.device(device) if device else best_device()
+    key = name, device, working_dtype(device, precision)
+    with _one_load_at_a_time:
+        if key not in _loaded:
+            _loaded[key] = _build(*key, on_progress)
+        return _loaded[key]
+
+
+def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Callable[[Progress], None]) -> "Model":
+    architecture, _, weights = name.partition(":")
+    if name not in OPENAI_MODELS and not weights:
+        raise InputError(f"Unknown model {name!r}. Use {', '.join(OPENAI_MODELS)} or ARCH:PRETRAINED.")
+    on_progress(_LOADING)
+    import open_clip
+
+    from tta_core.model.clip import Model
+
+    # Without QuickGELU, open_clip only warns, and runs OpenAI's weights through the wrong activation.
+    if name in OPENAI_MODELS:
+        architecture = f"{name}-quickgelu"
+        weights = _download(name, open_clip.get_pretrained_cfg(architecture, "openai")["hf_hub"], on_progress)
+        on_progress(_LOADING)
+    quick_gelu = open_clip.get_pretrained_cfg(architecture, weights).get("quick_gelu", False)
+    try:
+        with _SkipRandomWeights():
+            clip = open_clip.create_model(architecture, weights, force_quick_gelu=quick_gelu, require_pretrained=True)
+        return Model(name, clip, open_clip.get_tokenizer(architecture), device, dtype)
+    except Exception as error:  # open_clip passes on whatever its many loaders raise
+        raise ModelError(f"Could not load the model {name}: {_first_line(error)}") from error
+
+
+class _SkipRandomWeights(torch.overrides.TorchFunctionMode):
+    """The checkpoint overwrites every weight. Drawing them first costs seconds, and moves the global generator."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if getattr(func, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
+            return args[0] if args else kwargs["tensor"]
+        return (torch.zeros if func is torch.randn else func)(*args, **kwargs)
+
+
+def _download(name: str, repository: str, on_progress: Callable[[Progress], None]) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            on_progress(Progress("Downloading the model (MB)", int(self.n // MEGABYTE), (self.total or 0) // MEGABYTE))
+
+    repository = repository.rstrip("/")
+    if isinstance(cached := try_to_load_from_cache(repository, _WEIGHTS_FILE), str):
+        return cached
+    try:
+        return hf_hub_download(repository, _WEIGHTS_FILE, tqdm_class=Reporter)
+    except Exception as error:  # the hub, its HTTP client and the disk each have errors of their own
+        raise ModelError(
+            f"Could not download the model {name} from huggingface.co/{repository}. "
+            f"Check the connection and the free disk space, then try again. ({_first_line(error)})"
+        ) from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+
+
+class BackgroundModel:
+    """Loads a model in a thread, so that a page can open first and a waiting visitor can cancel."""
+
+    def __init__(self, name: str = DEFAULT_MODEL, precision: str = "auto") -> None:
+        self.name, self.precision = name, precision
+        self._progress = _LOADING
+        self._attempt: Future[Model] | None = None
+
+    def start(self) -> "Future[Model]":
+        """Begin loading, or begin again if the last attempt failed."""
+        if self._attempt is None or (self._attempt.done() and self._attempt.exception()):
+            self._attempt = Future()
+            threading.Thread(target=self._load, args=(self._attempt,), daemon=True).start()
+        return self._attempt
+
+    def waiting(self) -> Generator[Progress, None, "Model"]:
+        attempt = self.start()
+        while not attempt.done():
+            yield self._progress
+            wait([attempt], timeout=0.25)
+        return attempt.result()
+
+    def _load(self, attempt: "Future[Model]") -> None:
+        def remember(progress: Progress) -> None:
+            self._progress = progress
+
+        try:
+            attempt.set_result(load_model(self.name, precision=self.precision, on_progress=remember))
+        except Exception as error:
+            attempt.set_exception(error if isinstance(error, TTAError) else ModelError(_first_line(error)))

@@ -1,0 +1,23 @@
+"""What slow work yields between its steps. Each yield is also a point where it can be cancelled."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    done: int = 0
+    total: int = 0  # 0 when the size of the stage is unknown
+
+
+def finish(work: Generator[Progress, None, Result]) -> Result:
+    """Run the work to its end and return its result."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value

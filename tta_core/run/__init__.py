@@ -1,0 +1,1 @@
+"""A run: what it holds, how it is computed, and its file."""

@@ -1,0 +1,186 @@
+"""The run file: a ZIP of JSON, PNG and safetensors, with no pickle. docs/run-file.md describes it."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, fields
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from PIL import Image
+from safetensors import SafetensorError
+from torch import Tensor
+
+from tta_core.errors import InputError
+from tta_core.inputs.classes import IMAGENET
+from tta_core.inputs.images import decode_image
+from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePath, read_file
+from tta_core.methods import METHODS, with_baselines
+from tta_core.methods.common import Embeddings, Trace
+from tta_core.methods.mta import Phase
+from tta_core.run.recipe import Recipe
+from tta_core.run.record import Provenance, Run
+from tta_core.storage import write_atomically
+from tta_core.views import View
+
+FORMAT = "tta-explorer-run"
+VERSION = 1
+SUFFIX = ".ttarun"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, RuntimeError)
+_NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+def save_run(run: Run, path: FilePath) -> None:
+    """Write the run atomically. Waits for UMAP, so that the file always holds its map."""
+    content = pack_run(run)
+    try:
+        write_atomically(Path(path), content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def load_run(path: FilePath) -> Run:
+    """Open a saved run. Needs neither the model nor UMAP."""
+    return unpack_run(read_file(path, MAX_RUN_BYTES), Path(path).name)
+
+
+def pack_run(run: Run) -> bytes:
+    tensors = {
+        "view_embeddings": run.embeddings.views,
+        "class_embeddings": run.embeddings.classes,
+        **{f"layout/{name}": torch.from_numpy(run.layout(name)) for name in ("umap", "pca")},
+    }
+    traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
+    for method, plain in traces.items():
+        for name, value in vars(run.traces[method]).items():
+            if isinstance(value, Tensor):
+                tensors[f"{method}/{name}"] = value
+            else:
+                plain[name] = value
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "provenance": asdict(run.provenance),
+        "settings": run.recipe.flat(),
+        "class_list": IMAGENET if run.recipe.classes == IMAGENET else "own",
+        "class_names": run.class_names,
+        "logit_scale": run.embeddings.logit_scale,
+        "views": [asdict(view) for view in run.views],
+        "traces": traces,
+    }
+    own_storage = {name: tensor.clone(memory_format=torch.contiguous_format) for name, tensor in tensors.items()}
+    members = {
+        "run.json": json.dumps(manifest, ensure_ascii=False, indent=1).encode(),
+        "tensors.safetensors": safetensors.torch.save(own_storage),
+        "image.png": _png(run.image),
+    }
+    if run.recipe.views.corruption != "none":
+        members["corrupted.png"] = _png(run.photo)
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():  # a bare ZipInfo has a fixed date, so equal runs give equal files
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=4)
+    return packed.getvalue()
+
+
+def _png(image: Image.Image) -> bytes:
+    packed = BytesIO()
+    Image.frombytes("RGB", image.size, image.tobytes()).save(packed, "PNG", compress_level=3)  # pixels, nothing else
+    return packed.getvalue()
+
+
+def unpack_run(content: bytes, name: str) -> Run:
+    if not content.startswith(b"PK"):
+        raise InputError(f"{name} is not a TTA Explorer run.")
+    try:
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            manifest = json.loads(_member(archive, "run.json")) if "run.json" in archive.namelist() else {}
+            if manifest.get("format") != FORMAT:
+                refusal = "is not a TTA Explorer run"
+            elif manifest["version"] > VERSION:
+                refusal = f"is from a newer release (format {manifest['version']}). Upgrade TTA Explorer to open it"
+            else:
+                return _run(archive, manifest)
+    except _TooLargeError:
+        refusal = f"unpacks to more than the limit of {MAX_RUN_BYTES // MEGABYTE} MB"
+    except (*_DAMAGE, *_NONSENSE) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise InputError(f"{name} is a damaged run file: {reason}.") from error
+    raise InputError(f"{name} {refusal}.")
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    if sum(member.file_size for member in archive.infolist()) > MAX_RUN_BYTES:
+        raise _TooLargeError
+    member = archive.getinfo(name)
+    _require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), f"the compression of {name}")
+    with archive.open(member) as file:
+        return file.read(member.file_size)  # a bare read() would unpack past a false size
+
+
+def _require(holds: object, what: str) -> None:
+    if not holds:
+        raise ValueError(f"{what} is wrong")
+
+
+def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
+    names = tuple(manifest["class_names"])
+    _require(2 <= len(names) <= MAX_CLASSES and all(isinstance(name, str) for name in names), "the class list")
+    recipe = Recipe.from_flat(manifest["settings"], IMAGENET if manifest["class_list"] == IMAGENET else names)
+    provenance = Provenance(**manifest["provenance"])
+    _require(isinstance(provenance.resolution, int) and 0 < provenance.resolution <= 1024, "the resolution")
+    _require(0 < manifest["logit_scale"] < float("inf"), "the logit scale")
+
+    photo = image = decode_image(_member(archive, "image.png"), "image.png")
+    if recipe.views.corruption != "none":
+        photo = decode_image(_member(archive, "corrupted.png"), "corrupted.png")
+    views = tuple(View(**view) for view in manifest["views"])
+    _require(len(views) == recipe.views.views and all(view.fits(photo.size) for view in views), "the list of views")
+
+    tensors = safetensors.torch.load(_member(archive, "tensors.safetensors"))
+    sizes = {"view": len(views), "class": len(names), "side": provenance.resolution, "phase": len(Phase)}
+    embeddings = Embeddings(
+        _tensor(tensors, "view_embeddings", sizes, ("view", "feature")),
+        _tensor(tensors, "class_embeddings", sizes, ("class", "feature")),
+        float(manifest["logit_scale"]),
+    )
+    layouts = {name: _tensor(tensors, f"layout/{name}", sizes, ("view", 2)).numpy() for name in ("umap", "pca")}
+    traces = {
+        method: _trace(method, manifest["traces"][method], tensors, dict(sizes))
+        for method in with_baselines(manifest["traces"])
+    }
+    return Run(image, photo, recipe, provenance, views, names, embeddings, traces, layouts)
+
+
+def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Trace:
+    kind = METHODS[method].trace
+    arrays = {
+        field.name: _tensor(tensors, f"{method}/{field.name}", sizes, **field.metadata)
+        for field in fields(kind)
+        if field.metadata
+    }
+    return kind(**plain, **arrays)
+
+
+def _tensor(
+    tensors: dict[str, Tensor], name: str, sizes: dict[str, int], axes: tuple[str | int, ...], indexes: str | None = None
+) -> Tensor:
+    """The named tensor, if its shape and values are sound. The first to use an axis fixes its size in `sizes`."""
+    tensor = tensors[name]
+    expected = [
+        sizes.setdefault(axis, size) if isinstance(axis, str) else axis
+        for axis, size in zip(axes, tensor.shape, strict=False)
+    ]
+    _require(tensor.ndim == len(axes) and list(tensor.shape) == expected and tensor.numel(), f"the shape of {name}")
+    if indexes:
+        _require(tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < sizes[indexes], f"an index in {name}")
+    else:
+        _require(tensor.dtype == torch.float32 and tensor.isfinite().all(), f"a value in {name}")
+    return tensor

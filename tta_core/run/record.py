@@ -1,0 +1,88 @@
+"""The run: everything that the page, the figures and the command line read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, overload
+
+from PIL import Image
+from torch import Tensor
+
+from tta_core import projection
+from tta_core.errors import InputError
+from tta_core.inputs.classes import IMAGENET
+from tta_core.methods import METHODS
+from tta_core.methods.common import Embeddings, Trace
+from tta_core.methods.mta import MTATrace
+from tta_core.methods.tnt import TNTTrace
+from tta_core.run.recipe import Recipe
+from tta_core.views import View
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What encoded the views."""
+
+    model: str
+    device: str
+    precision: str
+    resolution: int
+    libraries: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    image: Image.Image = field(repr=False)  # at working size, with no metadata
+    photo: Image.Image = field(repr=False)  # what the views are cut from: the image after any corruption
+    recipe: Recipe = field(repr=False)
+    provenance: Provenance
+    views: tuple[View, ...] = field(repr=False)
+    class_names: tuple[str, ...] = field(repr=False)
+    embeddings: Embeddings = field(repr=False)
+    traces: Mapping[str, Trace] = field(repr=False)
+    # Filled on first use, and shared by runs that have the same views and map settings.
+    layouts: dict[str, projection.Points] = field(default_factory=dict, repr=False)
+
+    @overload
+    def trace(self, method: Literal["mta", "meanshift"]) -> MTATrace: ...
+    @overload
+    def trace(self, method: Literal["tnt"]) -> TNTTrace: ...
+    @overload
+    def trace(self, method: str) -> Trace: ...
+    def trace(self, method: str) -> Trace:
+        if method not in self.traces:
+            raise InputError(f"This run has no {method!r} result. It has {', '.join(self.traces)}.")
+        return self.traces[method]
+
+    def layout(self, name: str = "umap") -> projection.Points:
+        """N × 2 positions of the views, by "umap" or "pca". The first UMAP on a machine takes most of a minute."""
+        if name not in ("umap", "pca"):
+            raise InputError(f"The projection must be umap or pca; got {name!r}.")
+        if name not in self.layouts:
+            rows = self.embeddings.views.numpy()
+            self.layouts[name] = projection.umap(rows, self.recipe.map) if name == "umap" else projection.pca(rows)
+        return self.layouts[name]
+
+    @cached_property
+    def view_probabilities(self) -> Tensor:
+        return self.embeddings.probabilities(self.embeddings.views)
+
+    def top(self, method: str, count: int = 5) -> list[dict[str, Any]]:
+        return self.top_of(self.trace(method).scores, count)
+
+    def top_of(self, scores: Tensor, count: int = 5) -> list[dict[str, Any]]:
+        best = scores.argsort(descending=True, stable=True)[:count].tolist()
+        return [{"index": index, "name": self.class_names[index], "score": scores[index].item()} for index in best]
+
+    def summary(self) -> dict[str, Any]:
+        """The settings and each method's answer, as `tta-explorer run --json` prints them."""
+        results: dict[str, dict[str, Any]] = {}
+        for name, trace in self.traces.items():
+            results[name] = {"top": self.top(name), "score": METHODS[name].score}
+            if isinstance(trace, MTATrace):
+                results[name] |= {"steps": len(trace.modes) - 1, "stop_reason": trace.stop_reason}
+            if isinstance(trace, TNTTrace):
+                results[name] |= {"steps": len(trace.loss) - 1, "control": {"top": self.top_of(trace.control_votes)}}
+        made_with = {key: getattr(self.provenance, key) for key in ("model", "device", "precision")}
+        classes = IMAGENET if self.recipe.classes == IMAGENET else list(self.class_names)
+        return {"settings": made_with | {"classes": classes} | self.recipe.flat(), "results": results}

@@ -1,0 +1,95 @@
+"""The views of a photo: CLIP's own centre crop, then seeded random crops and flips."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from PIL import Image
+
+from tta_core.corruptions import CORRUPTIONS
+from tta_core.settings import Settings, setting
+
+# torchvision's RandomResizedCrop defaults, which both papers use.
+CROP_AREA = (0.08, 1.0)
+CROP_RATIO = (3 / 4, 4 / 3)
+CROP_ATTEMPTS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewSettings(Settings):
+    views: int = setting(
+        64, "Views", "The original and its random crops.", symbol="N", limits=(8, 512), stops=(8, 16, 32, 64, 128, 256, 512)
+    )
+    seed: int = setting(0, "Seed", "Chooses the crops and TNT's first noise.", limits=(0, 2**32 - 1))
+    corruption: str = setting(
+        "none",
+        "Corruption",
+        "An ImageNet-C corruption, applied to the photo before it is cropped.",
+        choices={"none": "None"} | {name: each.label for name, each in CORRUPTIONS.items()},
+    )
+    severity: int = setting(3, "Severity", "How strong the corruption is.", limits=(1, 5), stops=(1, 2, 3, 4, 5))
+
+
+@dataclass(frozen=True)
+class View:
+    """A box on the photo, in pixels."""
+
+    kind: Literal["original", "crop"]
+    left: int
+    top: int
+    width: int
+    height: int
+    flip: bool = False
+
+    def fits(self, size: tuple[int, int]) -> bool:
+        spans = (self.left, self.width, size[0]), (self.top, self.height, size[1])
+        return all(0 <= start < start + length <= limit for start, length, limit in spans)
+
+
+def draw_views(size: tuple[int, int], settings: ViewSettings) -> tuple[View, ...]:
+    """View 0 is the original. The crops depend only on the photo's size and the seed."""
+    generator = random.Random(settings.seed)
+    side = min(size)
+    original = View("original", (size[0] - side) // 2, (size[1] - side) // 2, side, side)
+    return (original, *(_random_crop(*size, generator) for _ in range(settings.views - 1)))
+
+
+def _random_crop(width: int, height: int, generator: random.Random) -> View:
+    flip = generator.random() < 0.5
+    for _ in range(CROP_ATTEMPTS):
+        area = width * height * generator.uniform(*CROP_AREA)
+        ratio = math.exp(generator.uniform(*map(math.log, CROP_RATIO)))
+        across, down = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
+        if 0 < across <= width and 0 < down <= height:
+            left, top = generator.randint(0, width - across), generator.randint(0, height - down)
+            return View("crop", left, top, across, down, flip)
+    across, down = min(width, round(height * CROP_RATIO[1])), min(height, round(width / CROP_RATIO[0]))
+    return View("crop", (width - across) // 2, (height - down) // 2, across, down, flip)
+
+
+def render_view(photo: Image.Image, view: View, side: int) -> Image.Image:
+    if view.kind == "original":
+        return _centre_crop(photo, side)
+    cut = photo.crop((view.left, view.top, view.left + view.width, view.top + view.height))
+    resized = cut.resize((side, side), Image.Resampling.BILINEAR)
+    return resized.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view.flip else resized
+
+
+def _centre_crop(photo: Image.Image, side: int) -> Image.Image:
+    """Resize and centre crop as CLIP does, without resizing the rest of a panorama."""
+    spans = []
+    for length in photo.size:
+        resized = int(side * length / min(photo.size))
+        start = round((resized - side) / 2)
+        spans.append((start * length / resized, (start + side) * length / resized))
+    (left, right), (top, bottom) = spans
+    return photo.resize((side, side), Image.Resampling.BICUBIC, box=(left, top, right, bottom))
+
+
+def render_views(photo: Image.Image, views: Sequence[View], side: int) -> torch.Tensor:
+    """N × 3 × side × side, as bytes: a quarter of the memory, and of the copy to the device."""
+    return torch.from_numpy(np.stack([render_view(photo, view, side) for view in views])).permute(0, 3, 1, 2)
