@@ -63,12 +63,11 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         if kind.PRESETS:
             flags.add_argument(f"--{group}-preset", choices=kind.PRESETS, help=f"(default: {next(iter(kind.PRESETS))})")
         for name, spec in kind.specs().items():
-            default = f"{spec.default:.4g}" if isinstance(spec.default, float) else spec.default
             flags.add_argument(
                 "--" + flat_name(group, name).replace("_", "-"),
                 choices=spec.choices,
                 metavar=None if spec.choices else spec.symbol or ("N" if spec.limits else "TEXT"),
-                help=f"{spec.help} (default: {default})",
+                help=f"{spec.help} (default: {spec.show(spec.default)})",
             )
 
 
@@ -79,7 +78,9 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         for group, kind in GROUPS.items()
         for name, value in kind.PRESETS.get(given.get(f"{group}_preset", ""), {}).items()
     }
-    return Recipe.from_flat(preset | {name: given[name] for name in SPECS.keys() & given}, load_classes(options.classes))
+    return Recipe.from_flat(
+        preset | {name: given[name] for name in SPECS.keys() & given}, load_classes(options.classes)
+    )
 
 
 def _serve(options: argparse.Namespace) -> None:
@@ -93,7 +94,9 @@ def _run(options: argparse.Namespace) -> None:
     if options.save:
         _check_destination(options.save, [options.image, options.classes])
     with _progress_bar() as report, redirect_stdout(sys.stderr):
-        run = run_recipe(options.image, recipe, options.method or DEFAULT_METHODS, options.model, options.precision, report)
+        run = run_recipe(
+            options.image, recipe, options.method or DEFAULT_METHODS, options.model, options.precision, report
+        )
         if options.save:
             report(Progress("Fitting UMAP (most of a minute, the first time)"))
             save_run(run, options.save)
@@ -127,7 +130,9 @@ def _table(run: Run) -> str:
         if "control" in result:
             rows.append((f"{method.label} without noise", method.score, result["control"]["top"]))
     made = run.provenance
-    lines = [f"{made.model} on {made.device} in {made.precision}, {len(run.views)} views, {len(run.class_names):,} classes"]
+    lines = [
+        f"{made.model} on {made.device} in {made.precision}, {len(run.views)} views, {len(run.class_names):,} classes"
+    ]
     for label, score, top in rows:
         answers = ", ".join(f"{each['name']} {each['score']:.1%}" for each in top[:3] if each["score"] > 0)
         lines.append(f"{label:<21} {score:<12} {answers}")

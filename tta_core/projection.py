@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,9 @@ from tta_core.settings import Settings, setting
 
 Points = NDArray[np.float32]
 
+_UMAPS_KEPT = 64
 _SAME_VIEW = 1e-4  # embeddings that differ by less are one point
-_one_fit_at_a_time = threading.Lock()  # concurrent fits abort the process under numba's workqueue layer
+_one_fit_at_a_time = threading.RLock()  # concurrent fits abort the process under numba's workqueue layer
 _umap_ready = threading.Event()
 
 
@@ -54,6 +56,27 @@ def umap(embeddings: Points, settings: MapSettings) -> Points:
         points = reducer.fit_transform(embeddings[distinct])
     _umap_ready.set()
     return pca(points)[twin_of]
+
+
+class Layouts:
+    """The projections of one set of views. Each is computed on first use."""
+
+    def __init__(self, embeddings: Points, umaps: dict[MapSettings, Points] | None = None) -> None:
+        self._embeddings = embeddings
+        self._umaps = umaps or {}
+
+    @cached_property
+    def pca(self) -> Points:
+        return pca(self._embeddings)
+
+    def has_umap(self, settings: MapSettings) -> bool:
+        return settings in self._umaps
+
+    def umap(self, settings: MapSettings) -> Points:
+        if settings not in self._umaps:
+            kept = list(self._umaps.items())  # the first may be a stored one, which a refit might not reproduce
+            self._umaps = dict([*kept[:1], *kept[1:][-_UMAPS_KEPT:], (settings, umap(self._embeddings, settings))])
+        return self._umaps[settings]
 
 
 def place_mode(mode_weights: Points, points: Points) -> Points:
@@ -97,9 +120,10 @@ def warm_up_umap() -> None:
     def warm() -> None:
         search_path = os.pathsep.join(sys.path)
         command = [sys.executable, "-m", __name__]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": search_path}, capture_output=True, check=False)
         try:
-            _practice_fit()
+            with _one_fit_at_a_time:  # a fit that is asked for meanwhile waits, and does not compile again
+                subprocess.run(command, env=os.environ | {"PYTHONPATH": search_path}, capture_output=True, check=False)
+                _practice_fit()
         finally:
             _umap_ready.set()  # if it is broken, let the next fit say so
 

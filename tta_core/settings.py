@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -29,14 +30,30 @@ class Spec:
                 raise InputError(f"{name} must be one of {', '.join(self.choices)}; got {value!r}.")
             return str(value)
         whole = isinstance(self.default, int)
-        convert = int if whole else float
+        convert = int if whole else _real
         low, high = self.limits
         if isinstance(value, (str, Integral if whole else Real)) and not isinstance(value, bool):
-            with suppress(ValueError, OverflowError):
+            with suppress(ValueError, ArithmeticError):
                 if low <= (number := convert(value)) <= high:  # type: ignore[arg-type]
                     return number
         kind = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {kind} from {low:.10g} to {high:.10g}; got {value!r}.")
+
+    def show(self, value: Value) -> str:
+        """The shortest text that `check` reads back as the same value."""
+        if not isinstance(value, float):
+            return str(value)
+        plain = format(Decimal(repr(value)).normalize(), "f")
+        return min(
+            (text for text in (plain, f"{value * 255:g}/255") if _real(text) == value),
+            key=lambda text: len(text) + 4 * ("/" in text),
+        )
+
+
+def _real(value: str | float) -> float:
+    """Also reads a fraction, since pixel bounds are written as 1/255."""
+    numerator, slash, denominator = str(value).partition("/")
+    return float(numerator) / float(denominator) if slash else float(value)
 
 
 def setting(default: Value, label: str, help: str, **details: Any) -> Any:

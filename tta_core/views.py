@@ -22,7 +22,12 @@ CROP_ATTEMPTS = 10
 @dataclass(frozen=True, kw_only=True)
 class ViewSettings(Settings):
     views: int = setting(
-        64, "Views", "The original and its random crops.", symbol="N", limits=(8, 512), stops=(8, 16, 32, 64, 128, 256, 512)
+        64,
+        "Views",
+        "The original and its random crops.",
+        symbol="N",
+        limits=(8, 512),
+        stops=(8, 16, 32, 64, 128, 256, 512),
     )
     seed: int = setting(0, "Seed", "Chooses the crops and TNT's first noise.", limits=(0, 2**32 - 1))
     corruption: str = setting(

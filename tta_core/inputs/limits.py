@@ -15,6 +15,10 @@ MAX_RUN_BYTES = 512 * MEGABYTE  # unpacked
 FilePath = str | PathLike[str]
 
 
+def too_large(name: str, limit: int) -> InputError:
+    return InputError(f"{name} is larger than the limit of {limit // MEGABYTE} MB.")
+
+
 def read_file(path: FilePath, limit: int) -> bytes:
     path = Path(path)
     try:
@@ -23,7 +27,7 @@ def read_file(path: FilePath, limit: int) -> bytes:
     except OSError as error:
         raise InputError(f"Cannot read {path.name or path}: {error.strerror}.") from error
     if len(content) > limit:
-        raise InputError(f"{path.name} is larger than the limit of {limit // MEGABYTE} MB.")
+        raise too_large(path.name, limit)
     if not content:
         raise InputError(f"{path.name} is empty.")
     return content

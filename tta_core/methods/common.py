@@ -21,7 +21,7 @@ class Encoder(Protocol):
     ) -> Generator[Progress, None, Tensor]: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Embeddings:
     views: Tensor  # N × D, unit rows; row 0 is the original
     classes: Tensor  # K × D, unit rows
@@ -47,6 +47,11 @@ class Trace:
     def scores(self) -> Tensor:
         """The answer: one score a class, summing to 1."""
         raise NotImplementedError
+
+    @property
+    def steps(self) -> int:
+        """How many updates it records."""
+        return 0
 
     @property
     def finished(self) -> bool:

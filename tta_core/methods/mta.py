@@ -95,6 +95,10 @@ class MTATrace(LogitTrace):
     converged: bool
 
     @property
+    def steps(self) -> int:
+        return len(self.modes) - 1
+
+    @property
     def stop_reason(self) -> str:
         return "converged" if self.converged else "round limit"
 

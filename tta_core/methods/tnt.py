@@ -35,10 +35,19 @@ class TNTSettings(Settings):
     }
 
     steps: int = setting(
-        1, "Steps", "Updates of the noise. The paper takes one.", limits=(1, 200), stops=(1, 2, 3, 5, 10, 20, 50, 100, 200)
+        1,
+        "Steps",
+        "Updates of the noise. The paper takes one.",
+        limits=(1, 200),
+        stops=(1, 2, 3, 5, 10, 20, 50, 100, 200),
     )
     entropy_weight: float = setting(
-        0.1, "Entropy weight", "How hard the noise pushes for one sure answer.", symbol="α", limits=(0, 100), stops=_WEIGHTS
+        0.1,
+        "Entropy weight",
+        "How hard the noise pushes for one sure answer.",
+        symbol="α",
+        limits=(0, 100),
+        stops=_WEIGHTS,
     )
     consistency_weight: float = setting(
         0.1, "Consistency weight", "How hard it pulls the views together.", symbol="β", limits=(0, 100), stops=_WEIGHTS
@@ -104,6 +113,10 @@ class TNTTrace(Trace):
     @property
     def scores(self) -> Tensor:
         return self.votes
+
+    @property
+    def steps(self) -> int:
+        return len(self.loss) - 1
 
     @property
     def finished(self) -> bool:

@@ -51,7 +51,9 @@ def _work(model: "Model", job: Job) -> Iterator[Progress | Embeddings | dict[str
     yield Embeddings(views.cpu(), classes.cpu(), model.logit_scale)
 
     embeddings = Embeddings(views.to(model.device), classes.to(model.device), model.logit_scale)
-    yield {name: solve(embeddings, *job.recipe.settings_of(name)) for name in job.methods if (solve := METHODS[name].solve)}
+    yield {
+        name: solve(embeddings, *job.recipe.settings_of(name)) for name in job.methods if (solve := METHODS[name].solve)
+    }
     for name in job.methods:
         if tune := METHODS[name].tune:
             for event in tune(embeddings, *job.recipe.settings_of(name), model, job.pixels, job.recipe.views.seed):

@@ -21,6 +21,7 @@ from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePat
 from tta_core.methods import METHODS, with_baselines
 from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import Phase
+from tta_core.projection import Layouts
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Provenance, Run
 from tta_core.storage import write_atomically
@@ -51,7 +52,7 @@ def pack_run(run: Run) -> bytes:
     tensors = {
         "view_embeddings": run.embeddings.views,
         "class_embeddings": run.embeddings.classes,
-        **{f"layout/{name}": torch.from_numpy(run.layout(name)) for name in ("umap", "pca")},
+        "umap": torch.from_numpy(run.layout("umap")),
     }
     traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
     for method, plain in traces.items():
@@ -151,7 +152,7 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
         _tensor(tensors, "class_embeddings", sizes, ("class", "feature")),
         float(manifest["logit_scale"]),
     )
-    layouts = {name: _tensor(tensors, f"layout/{name}", sizes, ("view", 2)).numpy() for name in ("umap", "pca")}
+    layouts = Layouts(embeddings.views.numpy(), {recipe.map: _tensor(tensors, "umap", sizes, ("view", 2)).numpy()})
     traces = {
         method: _trace(method, manifest["traces"][method], tensors, dict(sizes))
         for method in with_baselines(manifest["traces"])
@@ -170,7 +171,11 @@ def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes
 
 
 def _tensor(
-    tensors: dict[str, Tensor], name: str, sizes: dict[str, int], axes: tuple[str | int, ...], indexes: str | None = None
+    tensors: dict[str, Tensor],
+    name: str,
+    sizes: dict[str, int],
+    axes: tuple[str | int, ...],
+    indexes: str | None = None,
 ) -> Tensor:
     """The named tensor, if its shape and values are sound. The first to use an axis fixes its size in `sizes`."""
     tensor = tensors[name]
@@ -180,7 +185,9 @@ def _tensor(
     ]
     _require(tensor.ndim == len(axes) and list(tensor.shape) == expected and tensor.numel(), f"the shape of {name}")
     if indexes:
-        _require(tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < sizes[indexes], f"an index in {name}")
+        _require(
+            tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < sizes[indexes], f"an index in {name}"
+        )
     else:
         _require(tensor.dtype == torch.float32 and tensor.isfinite().all(), f"a value in {name}")
     return tensor

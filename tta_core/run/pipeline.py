@@ -19,7 +19,7 @@ from tta_core.methods.tnt import TNTSettings
 from tta_core.model import class_cache
 from tta_core.model.loading import DEFAULT_MODEL, load_model
 from tta_core.progress import Progress
-from tta_core.projection import MapSettings
+from tta_core.projection import Layouts, MapSettings
 from tta_core.run.device_work import Job, work
 from tta_core.run.recipe import PromptSettings, Recipe
 from tta_core.run.record import Provenance, Run
@@ -64,9 +64,9 @@ def run_recipe(
     image: FilePath | Image.Image,
     recipe: Recipe,
     methods: Iterable[str],
-    model: "str | Model",
-    precision: str,
-    on_progress: Callable[[Progress], None],
+    model: "str | Model" = DEFAULT_MODEL,
+    precision: str = "auto",
+    on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> Run:
     methods, image = check_methods(methods, recipe), at_working_size(load_image(image))
     if isinstance(model, str):
@@ -102,9 +102,11 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
             traces[name] = trace
         elif method.solve:
             traces[name] = method.solve(run.embeddings, *now)
-        elif trace and trace.finished and method.revise and (kept := method.revise(trace, run.embeddings, *before, *now)):
+        elif (
+            trace and trace.finished and method.revise and (kept := method.revise(trace, run.embeddings, *before, *now))
+        ):
             traces[name] = kept
-    return replace(run, recipe=recipe, traces=traces, layouts=run.layouts if recipe.map == run.recipe.map else {})
+    return replace(run, recipe=recipe, traces=traces)
 
 
 def computing(
@@ -139,7 +141,7 @@ def computing(
             if job.class_embeddings is None:
                 class_cache.remember(model, texts, event.classes)
             provenance = same_views.provenance if same_views else _provenance(model)
-            layouts = same_views.layouts if same_views and same_views.recipe.map == recipe.map else {}
+            layouts = same_views.layouts if same_views else Layouts(event.views.numpy())
             run = run or Run(image, photo, recipe, provenance, views, names, event, {}, layouts)
         else:
             assert run is not None

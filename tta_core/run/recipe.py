@@ -64,7 +64,9 @@ class Recipe:
         return cls(classes=classes, **groups)
 
     def flat(self) -> dict[str, Value]:
-        return {flat_name(group, name): value for group in GROUPS for name, value in asdict(getattr(self, group)).items()}
+        return {
+            flat_name(group, name): value for group in GROUPS for name, value in asdict(getattr(self, group)).items()
+        }
 
     def settings_of(self, method: str) -> tuple[Settings, ...]:
         """The method's settings as arguments: one group, or none."""

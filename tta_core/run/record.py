@@ -8,13 +8,13 @@ from typing import Any, Literal, overload
 from PIL import Image
 from torch import Tensor
 
-from tta_core import projection
 from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET
 from tta_core.methods import METHODS
 from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import MTATrace
 from tta_core.methods.tnt import TNTTrace
+from tta_core.projection import Layouts, Points
 from tta_core.run.recipe import Recipe
 from tta_core.views import View
 
@@ -40,8 +40,7 @@ class Run:
     class_names: tuple[str, ...] = field(repr=False)
     embeddings: Embeddings = field(repr=False)
     traces: Mapping[str, Trace] = field(repr=False)
-    # Filled on first use, and shared by runs that have the same views and map settings.
-    layouts: dict[str, projection.Points] = field(default_factory=dict, repr=False)
+    layouts: Layouts = field(repr=False)  # shared by runs that have the same views
 
     @overload
     def trace(self, method: Literal["mta", "meanshift"]) -> MTATrace: ...
@@ -54,14 +53,15 @@ class Run:
             raise InputError(f"This run has no {method!r} result. It has {', '.join(self.traces)}.")
         return self.traces[method]
 
-    def layout(self, name: str = "umap") -> projection.Points:
+    def layout(self, name: str = "umap") -> Points:
         """N × 2 positions of the views, by "umap" or "pca". The first UMAP on a machine takes most of a minute."""
         if name not in ("umap", "pca"):
             raise InputError(f"The projection must be umap or pca; got {name!r}.")
-        if name not in self.layouts:
-            rows = self.embeddings.views.numpy()
-            self.layouts[name] = projection.umap(rows, self.recipe.map) if name == "umap" else projection.pca(rows)
-        return self.layouts[name]
+        return self.layouts.umap(self.recipe.map) if name == "umap" else self.layouts.pca
+
+    @property
+    def has_umap(self) -> bool:
+        return self.layouts.has_umap(self.recipe.map)
 
     @cached_property
     def view_probabilities(self) -> Tensor:
@@ -80,9 +80,9 @@ class Run:
         for name, trace in self.traces.items():
             results[name] = {"top": self.top(name), "score": METHODS[name].score}
             if isinstance(trace, MTATrace):
-                results[name] |= {"steps": len(trace.modes) - 1, "stop_reason": trace.stop_reason}
+                results[name] |= {"steps": trace.steps, "stop_reason": trace.stop_reason}
             if isinstance(trace, TNTTrace):
-                results[name] |= {"steps": len(trace.loss) - 1, "control": {"top": self.top_of(trace.control_votes)}}
+                results[name] |= {"steps": trace.steps, "control": {"top": self.top_of(trace.control_votes)}}
         made_with = {key: getattr(self.provenance, key) for key in ("model", "device", "precision")}
         classes = IMAGENET if self.recipe.classes == IMAGENET else list(self.class_names)
         return {"settings": made_with | {"classes": classes} | self.recipe.flat(), "results": results}

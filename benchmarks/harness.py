@@ -1,0 +1,71 @@
+"""A real server and a real browser on loopback, for the benchmarks and the tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+ROOT = Path(__file__).parent.parent
+APP = (sys.executable, str(ROOT / "app.py"))
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+    log: Path
+
+
+@contextmanager
+def serving(*flags: str, command: Sequence[str] = APP, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """Runs the app from an empty folder, and ends it afterwards."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
+        process = subprocess.Popen(
+            [*command, "--port", str(port), *flags],
+            cwd=folder,
+            env={**os.environ, **(env or {})},
+            stdout=output,
+            stderr=output,
+        )
+        try:
+            deadline = time.monotonic() + 120
+            while "TTA Explorer is at" not in log.read_text():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The app did not start:\n{log.read_text()}")
+                time.sleep(0.02)
+            yield Server(f"http://127.0.0.1:{port}/", process.pid, log)
+        finally:
+            process.terminate()
+            process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The system's Chromium or Chrome, or else Playwright's own."""
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def settle(page: Page, seconds: float = 240) -> None:
+    """Waits until the page has nothing to fetch, compute or draw."""
+    page.wait_for_function(
+        """() => {
+            const page = window.TTA?.page;
+            return page?.shown.token && !page.refreshing && !page.job && !page.player.frame
+                && page.player.figures.every((figure) => !figure.shown || figure.size)
+                && (page.status.element.hidden || page.status.element.dataset.kind !== "progress");
+        }""",
+        timeout=seconds * 1000,
+    )

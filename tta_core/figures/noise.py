@@ -1,0 +1,107 @@
+"""TNT's noise: the tensor, its change since the start, its channels and its histogram."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from tta_core.figures import theme
+from tta_core.figures.live import Asset, By, Figure, by, data_uri, digest, rounded
+from tta_core.figures.theme import MUTED, SMALL_SIZE, font, hidden_axis
+from tta_core.run.record import Run
+
+Noise = NDArray[np.float32]
+BINS = 33
+
+
+def in_grey_levels(value: float) -> str:
+    return f"{value * 255:.3g}/255"
+
+
+def _bytes(values: Noise, limit: float) -> NDArray[np.uint8]:
+    """−limit is black, 0 is mid-grey and +limit is white."""
+    return (127.5 + 127.5 * values / limit).round().clip(0, 255).astype(np.uint8)
+
+
+def _colour_picture(values: Noise, limit: float) -> str:
+    return data_uri(Image.fromarray(_bytes(values, limit).transpose(1, 2, 0)))
+
+
+def _each_step(run: Run, name: str, make: Callable[[Noise], str]) -> By:
+    noise, epsilon = run.trace("tnt").noise.numpy(), run.recipe.tnt.epsilon
+    return by(
+        "tnt_step",
+        [Asset(f"{name}-{digest(row, epsilon, run.recipe.views.seed)}", partial(make, row)) for row in noise],
+    )
+
+
+def noise_pictures(run: Run) -> By:
+    return _each_step(run, "noise", lambda noise: _colour_picture(noise, run.recipe.tnt.epsilon))
+
+
+def _picture_figure(pictures: By, caption: str) -> Figure:
+    title = {"text": caption, "font": font(SMALL_SIZE, MUTED), "standoff": 6}
+    blank = {"showticklabels": False, "ticks": "", "showgrid": False, "zeroline": False, "constrain": "domain"}
+    return theme.figure(
+        [{"type": "image", "source": pictures, "hoverinfo": "skip"}],
+        xaxis=blank | {"title": title},
+        yaxis=blank | {"scaleanchor": "x"},
+        margin=theme.margin(bottom=24),
+        dragmode="zoom",
+        uirevision="noise",
+    )
+
+
+def _scale(limit: float) -> str:
+    return f"amplified ×{0.5 / limit:.4g}: grey is 0, full scale ±{in_grey_levels(limit)}"
+
+
+def noise_figure(run: Run) -> Figure:
+    return _picture_figure(noise_pictures(run), _scale(run.recipe.tnt.epsilon))
+
+
+def change_figure(run: Run) -> Figure:
+    settings, start = run.recipe.tnt, run.trace("tnt").noise[0].numpy()
+    reach = min(2 * settings.epsilon, settings.steps * settings.rate) or settings.epsilon  # no element can move further
+    pictures = _each_step(run, f"change-{reach}", lambda noise: _colour_picture(noise - start, reach))
+    return _picture_figure(pictures, _scale(reach))
+
+
+def channels_figure(run: Run) -> Figure:
+    epsilon = run.recipe.tnt.epsilon
+
+    def picture(channel: int, noise: Noise) -> str:
+        return data_uri(Image.fromarray(_bytes(noise[channel], epsilon)))
+
+    data, axes = [], {}
+    for channel, name in enumerate(("red", "green", "blue")):
+        suffix = str(channel + 1) if channel else ""
+        source = _each_step(run, name, partial(picture, channel))
+        data.append(
+            {"type": "image", "source": source, "hoverinfo": "skip", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        )
+        domain = [0.34 * channel, 0.34 * channel + 0.32]
+        axes[f"xaxis{suffix}"] = theme.axis(
+            name, domain=domain, anchor=f"y{suffix}", showticklabels=False, ticks="", showgrid=False, constrain="domain"
+        )
+        axes[f"yaxis{suffix}"] = hidden_axis(anchor=f"x{suffix}", scaleanchor=f"x{suffix}", constrain="domain")
+    note = {"text": _scale(epsilon), "font": font(SMALL_SIZE, MUTED), "showarrow": False}
+    note |= {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yanchor": "top", "yshift": -18}
+    return theme.figure(data, annotations=[note], margin=theme.margin(bottom=38), **axes)
+
+
+def histogram_figure(run: Run) -> Figure:
+    noise, epsilon = run.trace("tnt").noise.flatten(1), run.recipe.tnt.epsilon
+    # Bins are centred on ±ε, where most elements lie.
+    bins = ((noise / epsilon + 1) * (BINS - 1) / 2).round().clamp(0, BINS - 1)
+    shares = np.stack([row.long().bincount(minlength=BINS).numpy() for row in bins]) / noise.shape[1]
+    centres = np.linspace(-255 * epsilon, 255 * epsilon, BINS)
+    columns = {"type": "bar", "x": rounded(centres), "y": by("tnt_step", rounded(shares)), "marker": {"color": MUTED}}
+    return theme.figure(
+        [columns | {"hoverinfo": "x+y"}],
+        xaxis=theme.axis("noise, in grey levels (1/255)", showgrid=False),
+        yaxis=theme.axis("share of elements", tickformat=".0%", range=[0, rounded(shares.max() * 1.05)]),
+        margin=theme.margin(left=54, right=8, top=8, bottom=36),
+    )

@@ -1,0 +1,120 @@
+"""One look for every figure: Okabe and Ito's colour-blind-safe palette, on light or dark."""
+
+import html
+import unicodedata
+from typing import Any
+
+from tta_core.figures.live import By, Figure, by
+
+
+def themed(light: Any, dark: Any) -> By:
+    return by("theme", {"light": light, "dark": dark})
+
+
+FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
+TEXT_SIZE, SMALL_SIZE = 12, 11
+CLEAR = "rgba(0,0,0,0)"
+INK = themed("#1a2230", "#eef1f6")
+MUTED = themed("#5b6575", "#a3adbd")
+RULE = themed("#e3e7ed", "#2d3542")
+PAPER = themed("#ffffff", "#171c25")
+HIGHLIGHT = "#ffd21f"
+
+CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+OTHER_COLOUR = "#a9b1bc"
+# Amounts get a hue that no class has.
+AMOUNT_SCALE = [[0, "#f3f0fa"], [0.5, "#9c86cf"], [1, "#3d1f85"]]
+
+
+def plain(text: str, width: int = 30) -> str:
+    """A user's text for a Plotly label: cut to `width` Latin letters, with nothing read as HTML or TeX."""
+    used = 0
+    for position, character in enumerate(text):
+        used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        if used > width:
+            text = text[: position - 1].rstrip() + "…"
+            break
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "0%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 0.9995 else f"{share:.0%}"
+
+
+def font(size: int = TEXT_SIZE, colour: Any = INK) -> dict[str, Any]:
+    return {"size": size, "color": colour}
+
+
+def margin(left: int = 0, right: int = 0, top: int = 0, bottom: int = 0) -> dict[str, int]:
+    return {"l": left, "r": right, "t": top, "b": bottom}
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": title, "font": font(SMALL_SIZE, MUTED), "standoff": 4},
+        "tickfont": font(SMALL_SIZE, MUTED),
+        "gridcolor": RULE,
+        "zeroline": False,
+        "fixedrange": True,
+        **options,
+    }
+
+
+def hidden_axis(**options: Any) -> dict[str, Any]:
+    return {"visible": False, "fixedrange": True, **options}
+
+
+def legend(**options: Any) -> dict[str, Any]:
+    """A row above the plot."""
+    place = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "tracegroupgap": 0}
+    return {**place, "font": font(SMALL_SIZE), "itemclick": False, "itemdoubleclick": False, **options}
+
+
+def colour_bar(title: str, **options: Any) -> dict[str, Any]:
+    text = font(SMALL_SIZE, MUTED)
+    heading = {"text": title, "side": "right", "font": text}
+    return {"title": heading, "tickfont": text, "thickness": 8, "outlinewidth": 0, "xpad": 4, "ypad": 0, **options}
+
+
+def scatter(x: Any, y: Any, mode: str, **options: Any) -> dict[str, Any]:
+    """A trace that is in the legend only if it has a name, and that ignores the pointer unless told otherwise."""
+    return {
+        "type": "scatter",
+        "x": x,
+        "y": y,
+        "mode": mode,
+        "showlegend": "name" in options,
+        "hoverinfo": "skip",
+    } | options
+
+
+def labels(x: Any, y: Any, text: Any, position: str, text_font: dict[str, Any], **options: Any) -> dict[str, Any]:
+    return scatter(x, y, "text", text=text, textposition=position, textfont=text_font, cliponaxis=False, **options)
+
+
+def vertical_line(x: Any, **line: Any) -> dict[str, Any]:
+    return {
+        "type": "line",
+        "x0": x,
+        "x1": x,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"color": MUTED, "width": 1} | line,
+    }
+
+
+def figure(data: list[dict[str, Any]], **layout: Any) -> Figure:
+    base = {
+        "font": {"family": FONT, **font()},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "margin": margin(),
+        "showlegend": False,
+        "hovermode": "closest",
+        "dragmode": False,
+        "hoverlabel": {"bgcolor": PAPER, "bordercolor": RULE, "font": {"family": FONT, **font()}},
+    }
+    return {"data": data, "layout": base | layout}

@@ -1,0 +1,1 @@
+"""The Gradio page. Nothing else imports Gradio."""

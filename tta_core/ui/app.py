@@ -1,0 +1,110 @@
+"""The Gradio app: one HTML component that holds the player, and one queued event that does the model's work."""
+
+import json
+import time
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+import gradio as gr
+
+from tta_core import player
+from tta_core.errors import InputError
+from tta_core.inputs.limits import MAX_IMAGE_BYTES, too_large
+from tta_core.methods.tnt import TNTSettings
+from tta_core.model.loading import DEFAULT_MODEL, BackgroundModel
+from tta_core.projection import warm_up_umap
+from tta_core.run.recipe import SPECS, Recipe, flat_name
+from tta_core.ui import controls
+from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
+from tta_core.ui.routes import routes
+from tta_core.ui.service import Service, form_values
+
+SCRIPTS = ("form.js", "status.js", "link.js", "tour.js", "page.js")
+_MOUNT = """
+TTA.page = new TTA.Page(element.querySelector(".tta"), config, (ticket) => trigger("submit", { ticket }));
+watch("value", () => props.value && TTA.page.report(JSON.parse(props.value)));
+"""
+
+
+def _config() -> dict[str, Any]:
+    return {
+        "defaults": form_values(Recipe.from_flat(PAGE_SETTINGS)),
+        "presets": {
+            preset: {(flat := flat_name("tnt", name)): SPECS[flat].show(value) for name, value in values.items()}
+            for preset, values in TNTSettings.PRESETS.items()
+        },
+        "examples": {
+            name: {
+                "title": each.title,
+                "caption": each.caption,
+                "credit": each.credit,
+                "form": form_values(each.recipe),
+            }
+            for name, each in EXAMPLES.items()
+        },
+        "tour": tomllib.loads(controls.read("tour.toml"))["card"],
+        "about_tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+        "max_bytes": MAX_IMAGE_BYTES,
+        "too_large": str(too_large("", MAX_IMAGE_BYTES)).strip(),
+    }
+
+
+def build(service: Service) -> gr.Blocks:
+    def work(event: gr.EventData) -> Iterator[str]:
+        yield from map(json.dumps, service.work(str(event.ticket)))
+
+    # The template is constant. Nothing that a visitor sends is ever put into it.
+    markup = player.markup(
+        actions=controls.read("actions.html"),
+        source=controls.source_picker(),
+        controls=controls.controls(),
+        overlays=controls.read("overlays.html"),
+    )
+    script = "\n".join(
+        [player.script(), *map(controls.read, SCRIPTS), f"const config = {json.dumps(_config())};", _MOUNT]
+    )
+    styles = player.read("player.css") + controls.read("page.css")
+    with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False) as blocks:
+        page = gr.HTML(
+            html_template=markup,
+            js_on_load=script,
+            head=f'<style>{styles}</style><script src="tta/plotly.min.js"></script>',
+            apply_default_css=False,
+        )
+        page.submit(work, outputs=page, show_progress="hidden", trigger_mode="multiple", api_visibility="undocumented")
+    return blocks
+
+
+def serve(
+    *, host: str | None = None, port: int | None = None, model: str = DEFAULT_MODEL, precision: str = "auto"
+) -> None:
+    """Serve until interrupted. With no host, Gradio listens on loopback, or on the address that a Space gives it."""
+    service = Service(BackgroundModel(model, precision))
+    blocks = build(service)
+    try:
+        _, address, _ = blocks.launch(
+            server_name=host,
+            server_port=port,
+            app_kwargs={"routes": routes(service).routes},
+            theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
+            favicon_path=controls.FOLDER / "icon.svg",
+            max_file_size=1,  # files come through our own route, and never touch the disk
+            footer_links=[],
+            run_history=False,
+            ssr_mode=False,
+            enable_monitoring=False,
+            state_session_capacity=1000,
+            prevent_thread_lock=True,
+            quiet=True,
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host or '127.0.0.1'}:{port or 7860}. Try another --port or --host."
+        ) from error
+    print(f"TTA Explorer is at {address}", flush=True)
+    service.model.start()
+    warm_up_umap()
+    while True:
+        time.sleep(30)
+        service.store.tidy()

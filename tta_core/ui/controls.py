@@ -1,0 +1,56 @@
+"""The page's controls, made from each setting's own label, range and help."""
+
+from html import escape
+from pathlib import Path
+from string import Template
+
+from tta_core.figures import pictures
+from tta_core.methods.tnt import TNTSettings
+from tta_core.run.recipe import SPECS
+from tta_core.ui.examples import EXAMPLES
+from tta_core.ui.store import KEPT_MINUTES
+
+FOLDER = Path(__file__).parent
+
+
+def read(name: str) -> str:
+    return (FOLDER / name).read_text(encoding="utf-8")
+
+
+def control(name: str) -> str:
+    spec = SPECS[name]
+    letter, _, subscript = spec.symbol.partition("_")
+    symbol = f" <i>{letter}{f'<sub>{subscript}</sub>' if subscript else ''}</i>" if letter else ""
+    identity = f'id="tta-{name}" name="{name}" aria-describedby="tta-{name}-help"'
+    if spec.choices:
+        options = "".join(f'<option value="{value}">{label}</option>' for value, label in spec.choices.items())
+        field = f"<select {identity}>{options}</select>"
+    else:
+        field = f'<input {identity} type="text" autocomplete="off" class="{"number" if spec.limits else "sentence"}">'
+    if spec.stops:
+        stops = " ".join(map(spec.show, spec.stops))
+        field += (
+            f'<input type="range" max="{len(spec.stops) - 1}" data-stops="{stops}" aria-label="{spec.label} slider">'
+        )
+    hint = escape(spec.help)
+    return (
+        f'<div class="control" title="{hint}"><label for="tta-{name}">{spec.label}{symbol}</label>{field}'
+        f'<span id="tta-{name}-help" hidden>{hint}</span></div>'
+    )
+
+
+def controls() -> str:
+    presets = "".join(
+        f'<option value="{name}">{SPECS["mta_preset"].choices[name]}</option>' for name in TNTSettings.PRESETS
+    )  # type: ignore[index]
+    slots = {name: control(name) for name in SPECS}
+    return Template(read("controls.html")).substitute(slots, tnt_presets=presets, minutes=KEPT_MINUTES)
+
+
+def source_picker() -> str:
+    buttons = "".join(
+        f'<button type="button" data-example="{name}" title="{escape(example.title)}">'
+        f'<img src="{pictures.icon(example.run)}" alt="Example: {escape(example.title)}"></button>'
+        for name, example in EXAMPLES.items()
+    )
+    return Template(read("source.html")).substitute(examples=buttons)

@@ -1,0 +1,231 @@
+// Connects the player to the server: which photo is shown, with which settings, and the job under way.
+
+TTA.Page = class {
+  shown = {}; // the source on screen: { token, example, title, caption, credit }
+  wanted = {}; // the same, for the source being fetched or computed
+  job = null;
+
+  constructor(root, config, submit) {
+    Object.assign(this, { root, config, submit });
+    this.player = new TTA.Player(root);
+    this.status = new TTA.Status(root.querySelector(".status"));
+    this.form = new TTA.Form(root.querySelector("form"), config, (settled) => this.change(settled));
+    this.tour = new TTA.Tour(root.querySelector(".tour"), this);
+    this.player.set({ theme: document.body.classList.contains("dark") ? "dark" : "light" });
+    this.player.addEventListener("figures", () => this.refresh(true));
+    this.player.addEventListener("settings", ({ detail }) => {
+      this.form.write({ settings: detail });
+      this.change(true);
+    });
+
+    const onClick = (selector, act) => {
+      for (const button of root.querySelectorAll(selector)) button.addEventListener("click", () => act(button.dataset));
+    };
+    onClick("[data-example]", ({ example }) => this.openExample(example, { autoplay: true }));
+    onClick("[data-choose]", ({ choose }) => root.querySelector(`[data-file=${choose}]`).click());
+    onClick("[data-save]", () => this.download("save", "run.ttarun"));
+    onClick("[data-copy-link]", () => TTA.link.copy(this));
+    onClick("[data-start-tour]", () => this.tour.show(0));
+    this.acceptFiles();
+    TTA.link.open(this);
+  }
+
+  acceptFiles() {
+    for (const input of this.root.querySelectorAll("[data-file]")) {
+      input.addEventListener("change", () => {
+        if (input.files[0]) this[input.dataset.file === "photo" ? "upload" : "uploadClasses"](input.files[0]);
+        input.value = "";
+      });
+    }
+    const take = (event, { files }) => {
+      if (!files.length) return;
+      event.preventDefault();
+      this[/\.(txt|csv|tsv|json)$/i.test(files[0].name) ? "uploadClasses" : "upload"](files[0]);
+    };
+    document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+    document.addEventListener("drop", (event) => take(event, event.dataTransfer));
+    // Cells copied from a spreadsheet come with a picture of themselves.
+    document.addEventListener("paste", (event) => event.target.closest?.("textarea, input") || take(event, event.clipboardData));
+  }
+
+  /** Resolves to the response, or shows the error and resolves to null. */
+  async post(path, body, name) {
+    try {
+      const query = name ? `?${new URLSearchParams({ name })}` : "";
+      const response = await fetch(`tta/${path}${query}`, { method: "POST", body });
+      if (response.ok) return response;
+      const { error } = await response.json().catch(() => ({}));
+      this.status.error(error ?? `The server failed to answer (${response.status}).`);
+    } catch {
+      this.status.error("The server cannot be reached.");
+    }
+    return null;
+  }
+
+  request(extra, source = this.wanted) {
+    return JSON.stringify({ source: source.token, tab: this.player.state.tab, ...this.form.read(), ...extra });
+  }
+
+  openExample(name, { settings = {}, classes, ...arrival } = {}) {
+    const { form, ...about } = this.config.examples[name];
+    this.form.write({ settings: { ...form.settings, ...settings }, classes: classes === undefined ? form.classes : classes });
+    this.wanted = { ...about, token: `example:${name}`, example: name, arrival };
+    this.change(true);
+  }
+
+  async upload(file) {
+    this.status.clear("error");
+    if (file.size > this.config.max_bytes) return this.status.error(`${file.name} ${this.config.too_large}`);
+    this.status.progress({ stage: "Reading the file" });
+    const opened = await (await this.post("open", file, file.name))?.json();
+    if (!opened) return;
+    this.formBeforeUpload = this.form.read();
+    this.form.write(opened.form ?? this.withoutExample());
+    this.wanted = { token: opened.source, title: file.name, arrival: { autoplay: true } };
+    this.status.clear("progress");
+    this.change(true);
+  }
+
+  /** An example's own classes and corruption do not carry over to a new photo. The viewer's choices do. */
+  withoutExample() {
+    const now = this.form.read();
+    const { defaults, examples } = this.config;
+    const example = examples[this.shown.example]?.form ?? defaults;
+    const inherited = Object.entries(defaults.settings).filter(([name]) => now.settings[name] === example.settings[name]);
+    return { settings: Object.fromEntries(inherited), classes: now.classes === example.classes ? null : now.classes };
+  }
+
+  async uploadClasses(file) {
+    const read = await (await this.post("classes", file, file.name))?.json();
+    if (!read) return;
+    this.form.write({ classes: read.names.join("\n") });
+    this.change(true);
+  }
+
+  change(settled) {
+    this.status.clear("error", "paused");
+    this.refresh(settled);
+  }
+
+  /** Draws the current settings. Only one request is out at a time, and the latest state always follows it. */
+  async refresh(mayStartJob = false) {
+    this.queued = { mayStartJob: mayStartJob || this.queued?.mayStartJob };
+    if (this.refreshing) return;
+    this.refreshing = true;
+    this.root.ariaBusy = true;
+    try {
+      while (this.queued) {
+        const { queued, wanted, player } = this;
+        this.queued = null;
+        const request = this.request({ panels: player.shownFigures, assets: [...player.scene.assets.keys()] });
+        const payload = await (await this.post("scene", request))?.json();
+        if (!payload || wanted !== this.wanted) continue;
+        if (payload.scene.figures) this.show(payload, JSON.parse(request).tab);
+        if (this.queued) this.queued.mayStartJob ||= queued.mayStartJob;
+        else await this.steerJob(payload.scene.status, queued.mayStartJob);
+      }
+    } finally {
+      this.refreshing = false;
+      this.root.ariaBusy = false;
+    }
+  }
+
+  show(payload, tab) {
+    const { player, root, wanted } = this;
+    const { status } = payload.scene;
+    const sameViews = status.basis === this.basis;
+    this.basis = status.basis;
+    player.load(payload, sameViews);
+    if (!sameViews || player.scene.assets.size > 2000) player.scene.tidy();
+    root.querySelector(".board").classList.toggle("stale", !status.methods.includes("tnt"));
+    if (wanted.arrival && tab === player.state.tab) this.arrive(wanted);
+    this.shown = wanted;
+
+    const original = this.config.examples[wanted.example]?.form;
+    const asCaptioned = tab === "mta" && JSON.stringify(original) === JSON.stringify(this.form.read());
+    const caption = asCaptioned ? wanted.caption : tab === "mta" ? player.story("outcome") : this.config.about_tnt;
+    const texts = { title: asCaptioned || !original ? wanted.title : "", caption, credit: wanted.credit };
+    Object.assign(texts, { "class-count": status.classes, "made-with": `Views encoded by ${status.made_with}.` });
+    for (const [key, text] of Object.entries(texts)) root.querySelector(`[data-${key}]`).textContent = text ?? "";
+    for (const button of root.querySelectorAll("[data-example]")) button.ariaPressed = button.dataset.example === wanted.example;
+    if (tab === "mta") this.awaitUmap(status.umap, sameViews);
+  }
+
+  /** A new source starts from the beginning, or from where a link or the tour says. */
+  arrive(source) {
+    const { player } = this;
+    const { autoplay, step = Infinity, view } = source.arrival;
+    source.arrival = null;
+    for (const playback of player.playbacks) playback.last();
+    player.playback.seek(step);
+    if (view !== undefined) player.pin(view);
+    if (autoplay && player.state.tab === "mta" && !player.calm) player.playback.play();
+  }
+
+  awaitUmap(ready, sameViews) {
+    if (ready && sameViews && this.umapTimer) this.status.news("UMAP is ready, and has replaced PCA on the map.");
+    clearTimeout(this.umapTimer);
+    this.umapTimer = ready ? null : setTimeout(() => this.refresh(), 2000);
+  }
+
+  async steerJob({ basis, needs }, mayStart) {
+    const outdated = this.job && !this.job.key.startsWith(needs ?? basis);
+    if (outdated && (mayStart || !needs)) this.stopJob();
+    if (!needs || this.job || !mayStart) return;
+    const source = this.wanted;
+    const booked = await (await this.post("book", this.request()))?.json();
+    if (!booked || source !== this.wanted) return;
+    this.job = { key: needs, ticket: booked.ticket, results: 0, source };
+    this.player.playbacks[1].followsEnd = true;
+    this.status.progress({ stage: "Waiting for the model" }, () => this.cancel());
+    this.submit(booked.ticket);
+  }
+
+  stopJob() {
+    if (this.job) this.post("cancel", null, this.job.ticket);
+    this.job = null;
+    this.status.clear("progress");
+  }
+
+  cancel() {
+    this.stopJob();
+    if (this.abandonUpload()) this.status.news("Cancelled.");
+    else this.status.show("paused", "Cancelled. The last result is still shown.", "Run again", () => this.change(true));
+  }
+
+  /** Goes back to the photo on screen, if another was on its way. */
+  abandonUpload() {
+    if (this.wanted === this.shown) return false;
+    this.wanted = this.shown;
+    if (this.formBeforeUpload) this.form.write(this.formBeforeUpload);
+    return true;
+  }
+
+  /** A report from the queued job. */
+  report({ ticket, progress, results, error, done }) {
+    const { job } = this;
+    if (ticket !== job?.ticket) return;
+    if (results > job.results) {
+      job.results = results;
+      job.source.token = ticket;
+      this.refresh();
+    }
+    if (!done) return progress && this.status.progress(progress, () => this.cancel());
+    this.job = null;
+    this.status.clear("progress");
+    if (!error) return;
+    if (!results) this.abandonUpload();
+    this.status.error(error);
+  }
+
+  async download(path, fileName, extra) {
+    this.status.clear("error");
+    this.status.progress({ stage: this.umapTimer ? "Waiting for UMAP before saving" : "Preparing the file" });
+    const response = await this.post(path, this.request(extra, this.shown));
+    if (!response) return;
+    const href = URL.createObjectURL(await response.blob());
+    TTA.element("a", { href, download: fileName }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+    this.status.clear("progress");
+  }
+};

@@ -1,0 +1,69 @@
+"""The quick requests, beside Gradio's own routes so that they never wait in its queue.
+
+A file arrives as a request's body and stays in memory. No client names a path or an address.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse, JSONResponse
+from pydantic import TypeAdapter, ValidationError
+
+from tta_core.errors import InputError, TTAError
+from tta_core.inputs.classes import class_names, decode_classes
+from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_IMAGE_BYTES, MEGABYTE, too_large
+from tta_core.player import PLOTLY_SCRIPT
+from tta_core.ui import service as page
+
+_PAGE_STATE = TypeAdapter(page.Request)
+_MAX_STATE_BYTES = MAX_CLASS_FILE_BYTES + MEGABYTE
+
+
+def routes(service: page.Service) -> APIRouter:
+    router = APIRouter(prefix="/tta", include_in_schema=False)
+
+    def post(path: str, limit: int, answer: Callable[[bytes, str], Any]) -> None:
+        router.add_api_route(path, _endpoint(limit, answer), methods=["POST"])
+
+    def with_state(path: str, answer: Callable[[page.Request], Any]) -> None:
+        post(path, _MAX_STATE_BYTES, lambda body, name: answer(_PAGE_STATE.validate_json(body)))
+
+    post("/open", MAX_IMAGE_BYTES, service.open)
+    post("/classes", MAX_CLASS_FILE_BYTES, lambda body, name: {"names": class_names(decode_classes(body, name))})
+    post("/cancel", 0, lambda body, ticket: service.cancel(ticket))
+    with_state("/scene", lambda state: Response(service.scene(state), media_type="application/json"))
+    with_state("/book", service.book)
+    with_state("/save", lambda state: Response(service.run_file(state), media_type="application/zip"))
+
+    @router.get("/plotly.min.js")
+    def plotly() -> FileResponse:
+        return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=86400"})
+
+    return router
+
+
+def _endpoint(limit: int, answer: Callable[[bytes, str], Any]) -> Callable[..., Awaitable[Response]]:
+    async def endpoint(request: Request, name: str = "The request") -> Response:
+        try:
+            result = await run_in_threadpool(answer, await _body(request, limit, name), name)
+        except TTAError as error:
+            return JSONResponse({"error": str(error)}, status_code=400)
+        except ValidationError:
+            return JSONResponse({"error": "The server did not understand the page. Reload it."}, status_code=400)
+        return result if isinstance(result, Response) else JSONResponse(result)
+
+    return endpoint
+
+
+async def _body(request: Request, limit: int, name: str) -> bytes:
+    refusal: InputError = too_large(name, limit)
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise refusal
+    return bytes(body)
