@@ -63,7 +63,7 @@ def settle(page: Page, seconds: float = 240) -> None:
     page.wait_for_function(
         """() => {
             const page = window.TTA?.page;
-            return page?.shown.token && !page.refreshing && !page.job && !page.player.frame
+            return window.Plotly && page?.shown.token && !page.refreshing && !page.job && !page.player.frame
                 && page.player.figures.every((figure) => !figure.shown || figure.size)
                 && (page.status.element.hidden || page.status.element.dataset.kind !== "progress");
         }""",

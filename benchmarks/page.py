@@ -22,19 +22,23 @@ def opened(browser: Browser, url: str) -> tuple[Page, float]:
 
 def playback(page: Page) -> tuple[float, int]:
     """Frames a second over a whole playback, and the requests made meanwhile."""
-    requests: list[object] = []
-    page.on("request", lambda request: request.url.startswith("data:") or requests.append(request))
+    urls: list[str] = []
+    page.on("request", lambda request: urls.append(request.url))
     rate = page.evaluate(
         """() => new Promise((done) => {
             const { playback } = TTA.page.player;
             const start = performance.now();
             let frames = 0;
-            const count = () => (frames++, playback.timer ? requestAnimationFrame(count) : done(1000 * frames / (performance.now() - start)));
+            const count = () => {
+                frames++;
+                if (playback.timer) requestAnimationFrame(count);
+                else done((1000 * frames) / (performance.now() - start));
+            };
             playback.play();
             count();
         })"""
     )
-    return rate, len(requests)
+    return rate, sum(url.startswith("http") for url in urls)
 
 
 def new_lambda(page: Page, stop: int) -> float:

@@ -97,4 +97,5 @@ def _centre_crop(photo: Image.Image, side: int) -> Image.Image:
 
 def render_views(photo: Image.Image, views: Sequence[View], side: int) -> torch.Tensor:
     """N × 3 × side × side, as bytes: a quarter of the memory, and of the copy to the device."""
-    return torch.from_numpy(np.stack([render_view(photo, view, side) for view in views])).permute(0, 3, 1, 2)
+    pictures = [np.asarray(render_view(photo, view, side)) for view in views]
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2)

@@ -51,7 +51,7 @@ class _Plane:
 
     def ranges(self, axis: int) -> By:
         def around(values: Points, least: float, border: float) -> list[float]:
-            middle, reach = (values.min() + values.max()) / 2, max(np.ptp(values) / 2, least) * 1.06 + border
+            middle, reach = (values.min() + values.max()) / 2, max(float(np.ptp(values)) / 2, least) * 1.06 + border
             return rounded([middle - reach, middle + reach])
 
         return by(

@@ -17,14 +17,18 @@ def together_figure(run: Run) -> Figure:
     so_far = by("tnt_step", list(range(1, len(f) + 1)))
     trails = [
         scatter(
-            *(First(so_far, rounded(trail[:, axis])) for axis in (0, 1)), "lines", line={"color": MUTED, "width": 0.8}
+            First(so_far, rounded(trail[:, 0])),
+            First(so_far, rounded(trail[:, 1])),
+            "lines",
+            line={"color": MUTED, "width": 0.8},
         )
         for trail in points.transpose(1, 0, 2)
     ]
     hollow = {"size": 8, "color": PAPER, "line": {"color": MUTED, "width": 1.2}}
     colours = [[palette(top) for top in row] for row in run.embeddings.logits(f).argmax(-1).tolist()]
     now = scatter(
-        *(by("tnt_step", rounded(points[:, :, axis])) for axis in (0, 1)),
+        by("tnt_step", rounded(points[:, :, 0])),
+        by("tnt_step", rounded(points[:, :, 1])),
         "markers+text",
         marker={"size": 11, "color": by("tnt_step", colours), "line": {"color": PAPER, "width": 1}},
         text=[str(view) for view in views],
@@ -38,7 +42,11 @@ def together_figure(run: Run) -> Figure:
     border = 0.1 * (high - low) + 1e-3
     x_range, y_range = (rounded([low[axis] - border[axis], high[axis] + border[axis]]) for axis in (0, 1))
     return theme.figure(
-        [*trails, scatter(*rounded(points[0].T), "markers", marker=hollow, name="start"), now],
+        [
+            *trails,
+            scatter(rounded(points[0, :, 0]), rounded(points[0, :, 1]), "markers", marker=hollow, name="start"),
+            now,
+        ],
         xaxis=hidden_axis(range=x_range),
         yaxis=hidden_axis(range=y_range, scaleanchor="x"),
         showlegend=True,

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Final, Literal
@@ -42,7 +43,7 @@ def parse_classes(text: str, *, table: bool = False) -> Classes:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) == 1:
         return check_classes(_rows(lines)[0])
-    if table or "\t" in text:
+    if lines and (table or "\t" in lines[0].strip()):
         lines = _name_column(_rows(lines))
     return check_classes(lines[1:] if lines and _HEADER.fullmatch(lines[0].strip()) else lines)
 
@@ -51,7 +52,7 @@ def check_classes(names: Iterable[str]) -> Classes:
     given = list(names)
     if not all(isinstance(name, str) for name in given):
         raise InputError("Every class name must be text.")
-    tidy = tuple(" ".join(name.split()) for name in given if name.strip())
+    tidy = tuple(unicodedata.normalize("NFC", " ".join(name.split())) for name in given if name.strip())
     if len(tidy) < 2:
         found = "has only one name" if tidy else "is empty"
         raise InputError(f"The class list {found}. Give at least two names, one a line or separated by commas.")

@@ -32,7 +32,7 @@ def decode_image(content: bytes, name: str) -> Image.Image:
         image = Image.open(BytesIO(content), formats=FORMATS)
         if image.width * image.height <= MAX_IMAGE_PIXELS:
             return _as_seen(image)
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise too_large from error
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not an image. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF.") from error

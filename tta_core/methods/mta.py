@@ -80,7 +80,7 @@ class Phase(IntEnum):
     MODE = 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class MTATrace(LogitTrace):
     """One row a step: row 0 is the start, and each later row is the state after one inner update."""
 

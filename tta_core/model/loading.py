@@ -54,10 +54,14 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
         architecture = f"{name}-quickgelu"
         weights = _download(name, open_clip.get_pretrained_cfg(architecture, "openai")["hf_hub"], on_progress)
         on_progress(_LOADING)
+    elif architecture in ("local-dir", "hf-hub"):  # these hold their own configuration
+        architecture, weights = name, ""
     quick_gelu = open_clip.get_pretrained_cfg(architecture, weights).get("quick_gelu", False)
     try:
         with _SkipRandomWeights():
-            clip = open_clip.create_model(architecture, weights, force_quick_gelu=quick_gelu, require_pretrained=True)
+            clip = open_clip.create_model(
+                architecture, weights or None, force_quick_gelu=quick_gelu, require_pretrained=True
+            )
         return Model(name, clip, open_clip.get_tokenizer(architecture), device, dtype)
     except Exception as error:  # open_clip passes on whatever its many loaders raise
         raise ModelError(f"Could not load the model {name}: {_first_line(error)}") from error

@@ -21,7 +21,7 @@ TTA.classLine = ({ name, colour, score }) => {
 };
 
 TTA.FigurePanel = class {
-  static CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "reset" };
+  static CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 
   constructor(element, player) {
     this.element = element;
@@ -50,7 +50,7 @@ TTA.FigurePanel = class {
     const { scene, state } = this.player;
     const source = scene.figures[this.name];
     this.element.classList.toggle("empty", !source);
-    if (!source || !this.shown || !this.size) return;
+    if (!source || !this.shown || !this.size || !window.Plotly) return;
     const last = this.drawn;
     const sameState = last && Object.entries(last.read).every(([key, value]) => state[key] === value);
     if (sameState && last.source === source && last.size === this.size) return;
@@ -58,11 +58,26 @@ TTA.FigurePanel = class {
     const read = {};
     const { data, layout } = scene.resolve(source, state, read);
     [layout.width, layout.height] = this.size.split(" ").map(Number);
+    // Plotly's own `uirevision` loses the zoom on axes of equal scale, so it is kept here.
+    if (layout.uirevision !== last?.revision) this.zoom = null;
+    if (this.zoom) [layout.xaxis.range, layout.yaxis.range] = structuredClone(this.zoom);
+    this.drawn = { source, read, size: this.size, revision: layout.uirevision };
+    delete layout.uirevision;
     Plotly.react(this.element, data, layout, TTA.FigurePanel.CONFIG);
-    this.drawn = { source, read, size: this.size };
     if (last) return;
+    this.element.on("plotly_relayout", () => {
+      const { xaxis, yaxis } = this.element.layout;
+      this.zoom = structuredClone([xaxis.range, yaxis.range]);
+    });
+    this.element.on("plotly_doubleclick", () => this.resetZoom());
     this.element.on("plotly_hover", ({ points, event }) => this.point(points[0], event));
     this.element.on("plotly_unhover", ({ event }) => event && !this.pressed && this.point(null));
+  }
+
+  resetZoom() {
+    if (!this.zoom) return;
+    this.zoom = this.drawn.source = null;
+    this.player.redraw();
   }
 
   point(point, event) {

@@ -27,7 +27,10 @@ TTA.Player = class extends EventTarget {
 
     for (const button of this.switches) {
       this.state[button.dataset.set] ??= button.value;
-      button.addEventListener("click", () => this.set({ [button.dataset.set]: button.value }));
+      button.addEventListener("click", () => {
+        if (button.dataset.set === "zoom") for (const figure of this.figures) figure.resetZoom();
+        this.set({ [button.dataset.set]: button.value });
+      });
     }
     this.defaults = { ...this.state };
     this.everyUpdate.addEventListener("change", () => this.set({ every_update: this.everyUpdate.checked }));

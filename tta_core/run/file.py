@@ -11,6 +11,7 @@ from typing import Any
 import safetensors.torch
 import torch
 from PIL import Image
+from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
@@ -31,7 +32,7 @@ FORMAT = "tta-explorer-run"
 VERSION = 1
 SUFFIX = ".ttarun"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, RuntimeError)
-_NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
+_NONSENSE = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
 
 
 def save_run(run: Run, path: FilePath) -> None:
@@ -131,18 +132,26 @@ def _require(holds: object, what: str) -> None:
         raise ValueError(f"{what} is wrong")
 
 
+def _typed(kind: Any, manifest: dict[str, Any], key: str) -> Any:
+    try:
+        return TypeAdapter(kind).validate_python(manifest[key])
+    except ValidationError as error:
+        raise ValueError(f"“{key}” is wrong") from error
+
+
 def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
-    names = tuple(manifest["class_names"])
-    _require(2 <= len(names) <= MAX_CLASSES and all(isinstance(name, str) for name in names), "the class list")
+    json.dumps(manifest, ensure_ascii=False, allow_nan=False).encode()  # JSON can spell what is no text or number
+    names = _typed(tuple[str, ...], manifest, "class_names")
+    _require(2 <= len(names) <= MAX_CLASSES, "the class list")
     recipe = Recipe.from_flat(manifest["settings"], IMAGENET if manifest["class_list"] == IMAGENET else names)
-    provenance = Provenance(**manifest["provenance"])
-    _require(isinstance(provenance.resolution, int) and 0 < provenance.resolution <= 1024, "the resolution")
-    _require(0 < manifest["logit_scale"] < float("inf"), "the logit scale")
+    provenance = _typed(Provenance, manifest, "provenance")
+    _require(0 < provenance.resolution <= 1024, "the resolution")
+    _require(0 < manifest["logit_scale"] <= 1e6, "the logit scale")
 
     photo = image = decode_image(_member(archive, "image.png"), "image.png")
     if recipe.views.corruption != "none":
         photo = decode_image(_member(archive, "corrupted.png"), "corrupted.png")
-    views = tuple(View(**view) for view in manifest["views"])
+    views = _typed(tuple[View, ...], manifest, "views")
     _require(len(views) == recipe.views.views and all(view.fits(photo.size) for view in views), "the list of views")
 
     tensors = safetensors.torch.load(_member(archive, "tensors.safetensors"))

@@ -23,6 +23,8 @@ from tta_core.ui.service import Service, form_values
 SCRIPTS = ("form.js", "status.js", "link.js", "tour.js", "page.js")
 _MOUNT = """
 TTA.page = new TTA.Page(element.querySelector(".tta"), config, (ticket) => trigger("submit", { ticket }));
+// Loaded here and not in the head, so that the first scene is fetched meanwhile.
+document.head.append(TTA.element("script", { src: "tta/plotly.min.js", onload: () => TTA.page.player.redraw() }));
 watch("value", () => props.value && TTA.page.report(JSON.parse(props.value)));
 """
 
@@ -69,7 +71,7 @@ def build(service: Service) -> gr.Blocks:
         page = gr.HTML(
             html_template=markup,
             js_on_load=script,
-            head=f'<style>{styles}</style><script src="tta/plotly.min.js"></script>',
+            head=f"<style>{styles}</style>",
             apply_default_css=False,
         )
         page.submit(work, outputs=page, show_progress="hidden", trigger_mode="multiple", api_visibility="undocumented")

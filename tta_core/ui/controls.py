@@ -40,9 +40,8 @@ def control(name: str) -> str:
 
 
 def controls() -> str:
-    presets = "".join(
-        f'<option value="{name}">{SPECS["mta_preset"].choices[name]}</option>' for name in TNTSettings.PRESETS
-    )  # type: ignore[index]
+    labels = SPECS["mta_preset"].choices or {}  # both papers have an appendix and released code
+    presets = "".join(f'<option value="{name}">{labels[name]}</option>' for name in TNTSettings.PRESETS)
     slots = {name: control(name) for name in SPECS}
     return Template(read("controls.html")).substitute(slots, tnt_presets=presets, minutes=KEPT_MINUTES)
 

@@ -1,0 +1,45 @@
+"""The package as a user installs it, away from the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.harness import serving
+from tests.browser.conftest import text
+from tests.conftest import PHOTOS, ROOT
+
+pytestmark = [pytest.mark.browser, pytest.mark.real]
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_serves_its_examples_and_classifies_a_photo(origin, tmp_path, visit):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    if origin == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "--wheel", source], check=True)
+        package = shutil.move(next((source / "dist").iterdir()), tmp_path)
+    else:
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Copy"]):
+            subprocess.run(git + step, check=True)
+        package = f"git+{source.as_uri()}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, package], check=True)
+    shutil.rmtree(source)
+
+    env, command = os.environ | {"PYTHONPATH": str(site)}, [str(site / "bin" / "tta-explorer")]
+    where = "import tta_core.ui.examples as e; print(e.FOLDER)"
+    assert subprocess.check_output([sys.executable, "-c", where], env=env, cwd=tmp_path, text=True).startswith(
+        str(site)
+    )
+    printed = subprocess.check_output(
+        [*command, "run", PHOTOS / "coffee.png", "--views", "8", "--json"], env=env, cwd=tmp_path
+    )
+    assert json.loads(printed)["results"]["mta"]["top"][0]["name"] == "espresso"
+    with serving(command=command, env=env) as server:
+        page = visit(server.url)
+        assert page.locator("[data-example]").count() >= 6
+        assert "space shuttle" in text(page, "[data-figure=classes]")

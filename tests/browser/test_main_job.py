@@ -1,0 +1,176 @@
+import numpy as np
+import pytest
+
+from benchmarks.harness import serving, settle
+from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in, upload
+from tests.conftest import CLASSES, PHOTOS
+from tta_core import load_run
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.mark.real
+def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
+    with serving(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
+        page = visit(server.url)
+        upload(page, PHOTOS / "coffee.png")
+        assert text(page, "[data-title]") == "coffee.png"
+        assert "espresso" in text(page, "[data-figure=classes]")
+        assert text(page, "[data-text=map_note]").startswith("PCA, until UMAP is ready")
+        on_pca = drawn(page, "map", "views")["x"]
+
+        click(page, "[data-go=first]")
+        start = drawn(page, "map", "views")
+        assert len(set(start["marker"]["size"])) == 1
+        assert len(drawn(page, "map", "mta-path")["x"]) == 1
+        click(page, "[data-go=forward]")
+        assert "inlierness" in text(page, ".step-label")
+        assert len(set(drawn(page, "map", "views")["marker"]["size"])) > 10
+        assert len(set(drawn(page, "map", "mta-path")["x"])) == 1
+        click(page, "[data-go=forward]")
+        assert len(set(drawn(page, "map", "mta-path")["x"])) > 1
+        assert len(set(drawn(page, "map", "meanshift-path")["x"])) > 1
+
+        page.wait_for_selector(".status:has-text('UMAP is ready')", timeout=240_000)
+        settle(page)
+        assert text(page, "[data-text=map_note]").startswith("UMAP")
+        assert drawn(page, "map", "views")["x"] != on_pca
+
+        page.click("[data-set=tab][value=tnt]")
+        page.wait_for_function(
+            "[2, 3, 4, 5, 6].includes(document.querySelector('[data-figure=loss]').data?.[0].y.length)", timeout=120_000
+        )
+        assert "not yet" in text(page, "[data-figure=votes]")
+        settle(page)
+        total = drawn(page, "loss", 0)["y"]
+        assert len(total) == 11
+        assert total[-1] < total[0]
+        assert "the paper stops here" in text(page, "[data-figure=loss]")
+        assert all(
+            word in text(page, "[data-figure=votes]") for word in ("Zero-shot", "No noise", "TNT, 10 steps", "espresso")
+        )
+        last_noise = page.get_attribute("[data-figure=noise] image", "href")
+        click(page, "[data-go=first]")
+        assert page.get_attribute("[data-figure=noise] image", "href") not in (None, last_noise)
+        assert page.locator(".pairs img").count() == 12
+        assert "Traceback" not in server.log.read_text()
+
+
+def test_opens_on_an_example_and_explains_a_model_that_will_not_load(visit, tmp_path):
+    with serving("--model", f"local-dir:{tmp_path}") as server:
+        page = visit(server.url)
+        before = drawn(page, "map", "views")
+        type_in(page, "mta_lambda_affinity", 1)
+        assert drawn(page, "map", "views") != before
+        upload(page, PHOTOS / "coffee.png")
+        assert "Could not load the model" in text(page, ".status")
+        assert "space shuttle" in text(page, "[data-figure=classes]")
+        assert page.input_value("[name=mta_lambda_affinity]") == "1"
+
+
+@pytest.mark.parametrize(
+    ("act", "message"),
+    [
+        (lambda page: upload(page, __file__), "test_main_job.py is not an image"),
+        (lambda page: type_in(page, "classes", " \n"), "The class list is empty"),
+        (lambda page: type_in(page, "classes", "cat, dog, Cat"), "listed twice"),
+        (lambda page: type_in(page, "classes", "cat\n" + "long " * 90), "too long for the model"),
+        (lambda page: type_in(page, "mta_lambda_entropy", 0), "must be a number from 0.001"),
+        (lambda page: type_in(page, "views", 9999), "from 8 to 512"),
+        (lambda page: type_in(page, "template", "a photo"), "no place for the class name"),
+    ],
+)
+def test_bad_input_is_named_and_the_last_result_stays(page, act, message):
+    before = drawn(page, "map", "views")
+    act(page)
+    assert message in text(page, ".status")
+    assert drawn(page, "map", "views") == before
+    click(page, "[data-example=cat]")
+    assert page.locator(".status").is_hidden()
+
+
+def test_cancelling_keeps_what_was_drawn_and_can_be_undone(page):
+    upload(page, PHOTOS / "coffee.png")
+    choose(page, "tab", "tnt")
+    page.fill("[name=tnt_steps]", "200")
+    page.press("[name=tnt_steps]", "Tab")
+    page.click(".status button:has-text('Cancel')")
+    settle(page)
+    assert "Cancelled" in text(page, ".status")
+    assert len(drawn(page, "loss", 0)["y"]) < 201
+    click(page, ".status button:has-text('Run again')")
+    assert len(drawn(page, "loss", 0)["y"]) == 201
+
+
+def test_a_saved_run_opens_again_with_its_settings(page, visit, tiny_server, tmp_path):
+    (tmp_path / "classes.csv").write_text(
+        "id,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(CLASSES)), "utf-16"
+    )
+    upload(page, PHOTOS / "rocket.jpg")
+    upload(page, tmp_path / "classes.csv", "classes")
+    type_in(page, "mta_lambda_affinity", 2.5)
+    with page.expect_download(timeout=240_000) as download:
+        page.click("[data-save]")
+    download.value.save_as(tmp_path / "saved.ttarun")
+    run = load_run(tmp_path / "saved.ttarun")
+    assert (run.class_names, run.recipe.mta.lambda_affinity) == (tuple(CLASSES), 2.5)
+
+    other = visit(tiny_server.url)
+    upload(other, tmp_path / "saved.ttarun")
+    assert other.input_value("[name=mta_lambda_affinity]") == "2.5"
+    assert drawn(other, "classes", "now") == drawn(page, "classes", "now")
+
+
+def test_an_examples_own_settings_do_not_follow_to_an_upload(page):
+    click(page, "[data-example=photographer]")
+    type_in(page, "mta_lambda_affinity", 2)
+    upload(page, PHOTOS / "coffee.png")
+    assert [page.input_value(f"[name={name}]") for name in ("corruption", "mta_lambda_affinity")] == ["none", "2"]
+    assert text(page, "[data-class-count]") == "ImageNet, 1,000"
+
+
+@pytest.mark.parametrize("kind", ["drop", "paste"])
+def test_a_photo_can_be_dropped_or_pasted(page, kind):
+    page.evaluate(
+        """([kind, bytes]) => {
+            const files = new DataTransfer();
+            files.items.add(new File([new Uint8Array(bytes)], "given.jpg"));
+            const options = { bubbles: true, cancelable: true, dataTransfer: files, clipboardData: files };
+            document.body.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, options));
+        }""",
+        [kind, list((PHOTOS / "rocket.jpg").read_bytes())],
+    )
+    page.wait_for_selector("[data-title]:text('given.jpg')")
+    assert state(page, "step") > 0
+
+
+def test_names_stay_text(page, tmp_path):
+    names = ["<b>x</b>", "${1+1}", "{{7*7}}", "<img src=x onerror=alert(1)>", "猫"]
+    (tmp_path / "<i>${2+2}.png").write_bytes((PHOTOS / "chelsea.png").read_bytes())
+    upload(page, tmp_path / "<i>${2+2}.png")
+    type_in(page, "classes", "\n".join(names))
+    assert text(page, "[data-title]") == "<i>${2+2}.png"
+    assert all(name in text(page, "[data-figure=classes]") for name in names)
+    assert set(page.locator(".inspector .class-line span").all_text_contents()) < set(names)
+
+
+def test_a_new_lambda_keeps_the_map_and_its_zoom(page):
+    left, top = point_at(page, "map", -0.4, 0.2)
+    page.mouse.down()
+    page.mouse.move(left + 200, top + 150, steps=4)
+    page.mouse.up()
+
+    def zoom():
+        return page.evaluate("document.querySelector('[data-figure=map]')._fullLayout.xaxis.range")
+
+    zoomed, before = zoom(), drawn(page, "map", "views")
+    assert np.ptp(zoomed) < 0.6
+    type_in(page, "mta_lambda_affinity", 0.5)
+    click(page, "[data-go=back]")
+    after = drawn(page, "map", "views")
+    assert zoom() == pytest.approx(zoomed)
+    assert sorted(after["x"]) == sorted(before["x"])
+    assert after["marker"]["size"] != before["marker"]["size"]
+    page.mouse.dblclick(left, top)
+    settle(page)
+    assert np.ptp(zoom()) > 1

@@ -1,0 +1,64 @@
+import json
+import os
+from pathlib import Path
+
+import open_clip
+import pytest
+import torch
+from hypothesis import settings
+from safetensors.torch import save_file
+
+from tta_core import TNTSettings, explore, load_image, load_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+PHOTOS = ROOT / "assets" / "photos"
+CLASSES = ["cat", "dog", "red fox", "coffee_cup", "rocket", "bell tower", "astronaut", "lake"]
+TINY = {
+    "embed_dim": 32,
+    "quick_gelu": True,
+    "vision_cfg": {"image_size": 32, "patch_size": 8, "width": 64, "head_width": 16, "layers": 2},
+    "text_cfg": {"width": 32, "heads": 2, "layers": 2},
+}
+
+
+def write_model(folder, config=TINY, seed=0):
+    """A randomly initialised CLIP on disk. Returns the name that loads it."""
+    torch.manual_seed(seed)
+    clip = open_clip.CLIP(**config, init_logit_scale=torch.tensor(100.0).log().item())
+    folder.mkdir(exist_ok=True)
+    save_file(clip.state_dict(), folder / "open_clip_model.safetensors")
+    (folder / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    return f"local-dir:{folder}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["TTA_EXPLORER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def tiny_name(tmp_path_factory):
+    return write_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_name):
+    return load_model(tiny_name, precision="float32", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def real():
+    return load_model(precision="float32", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def photo():
+    return load_image(PHOTOS / "chelsea.png")
+
+
+@pytest.fixture(scope="session")
+def run(tiny, photo):
+    return explore(photo, methods=["mta", "tnt"], classes=CLASSES, model=tiny, views=16, tnt=TNTSettings(steps=3))

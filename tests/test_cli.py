@@ -1,0 +1,85 @@
+import json
+import socket
+
+import pytest
+
+from tests.conftest import CLASSES, PHOTOS
+from tta_core import load_run
+from tta_core.cli import main
+
+CAT = PHOTOS / "chelsea.png"
+
+
+@pytest.fixture
+def command(tiny_name, tmp_path, capsys):
+    (tmp_path / "classes.txt").write_text("\n".join(CLASSES))
+
+    def call(image, *flags):
+        defaults = [
+            "--model",
+            tiny_name,
+            "--classes",
+            tmp_path / "classes.txt",
+            "--views",
+            16,
+            "--precision",
+            "float32",
+        ]
+        return main(list(map(str, ["run", image, *defaults, *flags]))), *capsys.readouterr()
+
+    return call
+
+
+def test_json_and_the_saved_file_equal_the_python_result(command, run, tmp_path):
+    code, out, _ = command(
+        CAT, "--method", "mta", "--method", "tnt", "--tnt-steps", 3, "--json", "--save", tmp_path / "run"
+    )
+    assert code == 0
+    assert json.loads(out) == load_run(tmp_path / "run").summary()
+    assert json.loads(out)["results"]["mta"]["top"][0] == pytest.approx(run.top("mta")[0], abs=1e-3)
+
+
+def test_a_flag_overrides_its_preset(command):
+    settings = json.loads(
+        command(CAT, "--tnt-preset", "released", "--tnt-temperature", 0.5, "--tnt-epsilon", "2/255", "--json")[1]
+    )["settings"]
+    assert (settings["tnt_consistency_weight"], settings["tnt_temperature"], settings["tnt_epsilon"]) == (
+        1,
+        0.5,
+        2 / 255,
+    )
+
+
+def test_the_table_labels_votes_steps_and_the_control(command):
+    out = command(CAT, "--method", "tnt")[1]
+    assert [line.split("  ")[0] for line in out.splitlines()[1:]] == ["Zero-shot", "TNT, 1 step", "TNT without noise"]
+    assert out.count("vote share") == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([__file__], "is not an image"),
+        (["missing.png"], "No such file"),
+        ([CAT, "--views", 3], "from 8 to 512"),
+        ([CAT, "--classes", "missing.txt"], "missing.txt"),
+        ([CAT, "--save", "no/such/folder/run"], "folder does not exist"),
+        ([CAT, "--model", "ViT-Z"], "Unknown model"),
+    ],
+)
+def test_bad_input_is_one_line_on_standard_error(command, arguments, message):
+    code, out, err = command(*arguments, "--json")
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+
+
+def test_saving_never_overwrites_the_photo(command, tmp_path):
+    (tmp_path / "cat.png").write_bytes(CAT.read_bytes())
+    assert "overwrite an input" in command(tmp_path / "cat.png", "--save", tmp_path / "cat.png")[2]
+    assert (tmp_path / "cat.png").read_bytes() == CAT.read_bytes()
+
+
+def test_a_port_in_use_is_a_message(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["--port", str(taken.getsockname()[1])]) == 1
+    assert "Try another --port" in capsys.readouterr().err

@@ -1,0 +1,155 @@
+import http.server
+import os
+import subprocess
+import sys
+import threading
+
+import open_clip
+import pytest
+import torch
+
+from tests.conftest import CLASSES, PHOTOS, TINY, write_model
+from tta_core import TTAError, explore, load_model
+from tta_core.model import class_cache, device
+from tta_core.model.loading import BackgroundModel
+from tta_core.progress import finish
+from tta_core.views import ViewSettings, draw_views, render_views
+
+PROMPTS = ["a photo of a cat.", "猫", "", "a much longer sentence, with 50% more words in it", "x <end_of_text> y"]
+RESNET = {"image_size": 64, "layers": [1, 1, 1, 1], "width": 16, "head_width": 16}
+
+
+def assert_equals_open_clip(model, clip, pixels):
+    mean, std = (torch.tensor(clip.visual.preprocess_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
+    with torch.no_grad():
+        images = clip.eval().encode_image((pixels - mean) / std, normalize=True)
+        texts = clip.encode_text(open_clip.tokenize(PROMPTS), normalize=True)
+    torch.testing.assert_close(model.encode_images(pixels), images, atol=1e-4, rtol=0)
+    torch.testing.assert_close(model.encode_texts(PROMPTS), texts, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"quick_gelu": False},
+        {"vision_cfg": RESNET},
+        {"vision_cfg": TINY["vision_cfg"] | {"pool_type": "avg"}},
+        {"vision_cfg": TINY["vision_cfg"] | {"ls_init_value": 0.5}},
+        {"text_cfg": TINY["text_cfg"] | {"no_causal_mask": True, "pool_type": "last"}},
+    ],
+)
+def test_every_architecture_equals_open_clip(tmp_path, changes):
+    name = write_model(tmp_path, TINY | changes)
+    model = load_model(name, precision="float32", device="cpu")
+    assert_equals_open_clip(model, open_clip.create_model(name), torch.rand(11, 3, model.resolution, model.resolution))
+
+
+@pytest.mark.real
+def test_the_real_model_equals_open_clip(real, photo):
+    pixels = render_views(photo, draw_views(photo.size, ViewSettings(views=8))[:5], 224) / 255
+    assert_equals_open_clip(real, open_clip.create_model("ViT-B-16-quickgelu", "openai"), pixels)
+    assert real.logit_scale == 100
+    cosines = (load_model().encode_images(pixels).cpu() * real.encode_images(pixels)).sum(1)
+    assert cosines.min() > 0.9995
+
+
+def test_loading_leaves_the_global_generator_alone(tmp_path):
+    name = write_model(tmp_path)
+    before = torch.get_rng_state()
+    load_model(name)
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
+)
+def test_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert device.best_device().type == expected
+
+
+def test_a_cpu_without_bfloat16_units_uses_float32():
+    code = "import torch, tta_core.model.device as d; print(d.working_dtype(torch.device('cpu'), 'auto'))"
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"})
+    assert printed.strip() == b"torch.float32"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("ViT-Z", {}, "ViT-B-16, ViT-B-32"),
+        ("ViT-B-16:no-such-weights", {}, "Could not load"),
+        ("ViT-B-16", {"precision": "int4"}, "auto, float32"),
+    ],
+)
+def test_a_bad_model_is_named(name, options, message):
+    with pytest.raises(TTAError, match=message):
+        load_model(name, **options)
+
+
+def test_a_name_too_long_for_the_model_is_refused(tiny):
+    with pytest.raises(TTAError, match="too long for the model"):
+        tiny.encode_texts(["word " * 80])
+
+
+def test_a_failed_download_is_a_message(tmp_path):
+    class Refuse(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+        do_GET = do_HEAD
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Refuse) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_CACHE": str(tmp_path)}
+        command = [sys.executable, "app.py", "run", PHOTOS / "chelsea.png"]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        hub.shutdown()
+    assert done.returncode == 1
+    assert "Could not download the model ViT-B-16" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_background_load_that_failed_is_tried_again(tmp_path):
+    background = BackgroundModel(f"local-dir:{tmp_path}")
+    with pytest.raises(TTAError, match="Could not load"):
+        finish(background.waiting())
+    write_model(tmp_path)
+    assert finish(background.waiting()).resolution == 32
+
+
+class TestClassCache:
+    @pytest.fixture(autouse=True)
+    def _empty(self, monkeypatch, tmp_path):
+        monkeypatch.setenv("TTA_EXPLORER_CACHE", str(tmp_path / "cache"))
+
+    def stages(self, photo, model, classes=CLASSES):
+        seen = []
+        explore(photo, classes=classes, model=model, views=8, on_progress=seen.append)
+        return {progress.stage for progress in seen}
+
+    def test_a_list_is_encoded_once_unless_its_file_is_damaged(self, photo, tiny):
+        assert "Encoding class names" in self.stages(photo, tiny)
+        assert "Encoding class names" not in self.stages(photo, tiny)
+        assert "Encoding class names" in self.stages(photo, tiny, CLASSES[::-1])
+        for path in class_cache.cache_folder().iterdir():
+            path.write_bytes(path.read_bytes()[:-9])
+        assert "Encoding class names" in self.stages(photo, tiny)
+
+    def test_other_weights_under_the_same_name_do_not_share(self, photo, tiny, tmp_path, monkeypatch):
+        other = load_model(write_model(tmp_path / "other", seed=1))
+        monkeypatch.setattr(other, "name", tiny.name)
+        self.stages(photo, tiny)
+        assert "Encoding class names" in self.stages(photo, other)
+
+    def test_is_bounded(self, tiny, monkeypatch):
+        monkeypatch.setattr(class_cache, "MAX_CACHE_BYTES", 10_000)
+        for name in "abcdef":
+            class_cache.remember(tiny, [name], torch.zeros(1000))
+        assert len(list(class_cache.cache_folder().iterdir())) == 2
+
+    def test_a_folder_that_cannot_be_written_only_costs_time(self, photo, tiny, tmp_path):
+        (tmp_path / "cache").write_text("a file in the way")
+        assert "Encoding class names" in self.stages(photo, tiny) & self.stages(photo, tiny)
