@@ -50,10 +50,17 @@ def serving(*flags: str, command: Sequence[str] = APP, env: Mapping[str, str] | 
             process.wait()
 
 
+def browser_path() -> str:
+    """The system's Chromium or Chrome, or else Playwright's own."""
+    if path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None):
+        return path
+    with sync_playwright() as playwright:
+        return playwright.chromium.executable_path
+
+
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """The system's Chromium or Chrome, or else Playwright's own."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = browser_path()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -8,6 +8,7 @@ import torch
 from hypothesis import settings
 from safetensors.torch import save_file
 
+from benchmarks.harness import browser_path
 from tta_core import TNTSettings, explore, load_image, load_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -37,6 +38,12 @@ def write_model(folder, config=TINY, seed=0):
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["TTA_EXPLORER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_browser():
+    """Exports use the browser that the page's tests use."""
+    os.environ.setdefault("BROWSER_PATH", browser_path())
 
 
 @pytest.fixture(scope="session")

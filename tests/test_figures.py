@@ -8,9 +8,8 @@ from PIL import Image
 from sklearn.manifold import trustworthiness
 
 from tests.conftest import CLASSES
-from tta_core import MTASettings, TTAError, explore, figures, plot, projection, solve_mta
-from tta_core.figures import grid, live, theme
-from tta_core.figures import map as map_panel
+from tta_core import MTASettings, TTAError, explore, plot, projection, solve_mta
+from tta_core.figures import grid, live, map_keys, panels, theme
 from tta_core.figures.palette import Palette
 from tta_core.figures.photo import heat
 from tta_core.methods.mta import Phase
@@ -31,13 +30,13 @@ def points(trace):
     return np.column_stack([trace.x, trace.y])
 
 
-@pytest.mark.parametrize("panel", figures.PANELS)
+@pytest.mark.parametrize("panel", panels.PANELS)
 def test_every_panel_is_a_valid_figure_for_any_photo(run, tiny, panel):
     blank = explore(Image.new("RGB", (1, 1)), methods=["mta", "tnt"], classes=CLASSES[:2], model=tiny, views=8)
     for each in (run, blank):
         assert plot(each, panel).data
         assert plot(each, panel, step=0, view=3, theme="dark", colour="entropy", marks="crops", room="narrow").data
-        assert json.loads(live.to_json(figures.scene(each, [panel], figures.STORIES)))["scene"]["figures"][panel]
+        assert json.loads(live.to_json(panels.scene(each, [panel], panels.STORIES)))["scene"]["figures"][panel]
 
 
 @pytest.mark.parametrize("name", ["umap", "pca"])
@@ -65,9 +64,9 @@ def test_area_shows_inlierness_on_one_scale_between_a_floor_and_a_cap():
     for step in (0, 20, run.trace("mta").steps):
         views = part(plot(run, "map", step=step), "views")
         y = run.trace("mta").inlierness[step].numpy()[list(views.customdata)]
-        floor = (map_panel.MIN_DIAMETER / map_panel.FULL_DIAMETER) ** 2
-        area = (np.array(views.marker.size) / map_panel.FULL_DIAMETER) ** 2
-        np.testing.assert_allclose(area, y.clip(floor, map_panel.CAPPED_INLIERNESS), rtol=0.02)
+        floor = (map_keys.MIN_DIAMETER / map_keys.FULL_DIAMETER) ** 2
+        area = (np.array(views.marker.size) / map_keys.FULL_DIAMETER) ** 2
+        np.testing.assert_allclose(area, y.clip(floor, map_keys.CAPPED_INLIERNESS), rtol=0.02)
 
 
 def test_a_new_lambda_moves_no_view(example):
@@ -110,7 +109,7 @@ def test_a_noise_picture_is_the_tensor_at_its_stated_scale(example, panel, limit
     from urllib.request import urlopen
 
     figure, noise = plot(example, panel, step=4), example.trace("tnt").noise
-    picture = np.asarray(Image.open(urlopen(figure.data[0].source)), float).transpose(2, 0, 1)
+    picture = np.asarray(Image.open(urlopen(figure.layout.images[0].source)), float).transpose(2, 0, 1)
     expected = noise[4] - (noise[0] if panel == "change" else 0)
     np.testing.assert_allclose((picture - 127.5) / 255 / float(scale[1:]), expected, atol=limit / 255 / 200)
     assert f"{scale}: grey is 0, full scale ±{limit}/255" in figure.layout.xaxis.title.text
@@ -143,7 +142,7 @@ def test_umap_is_seeded_and_keeps_identical_views_together(example):
 
 
 def test_the_equations_numbers_reproduce_the_trace(example):
-    story, trace = figures.scene(example, [], ["mta"])["story"], example.trace("mta")
+    story, trace = panels.scene(example, [], ["mta"])["story"], example.trace("mta")
     for step in range(1, trace.steps + 1):
         view = int(torch.argmax(trace.inlierness[step]))
         n = {
@@ -166,10 +165,10 @@ def test_class_names_stay_text_in_labels():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"panel": "pie"}, "Choose from map"),
+        ({"panel": "pie"}, "Choose from mta-overview"),
         ({"step": 999}, "from 0 to"),
         ({"colour": "red"}, "class, inlierness"),
-        ({"size": "1"}, "Unknown option"),
+        ({"font": "1"}, "Unknown option"),
     ],
 )
 def test_a_bad_request_is_named(run, options, message):

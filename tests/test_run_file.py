@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
 from tests.conftest import CLASSES, ROOT
-from tta_core import TTAError, explore, figures, load_run, save_run
+from tta_core import TTAError, explore, load_run, save_run
+from tta_core.figures import panels
 from tta_core.figures.live import to_json
 from tta_core.run import file
 from tta_core.run.file import pack_run, unpack_run
@@ -42,7 +43,7 @@ def repacked(content, name, edit):
 
 
 def everything_drawn(run):
-    return to_json(figures.scene(run, figures.PANELS, [name for name in figures.STORIES if name in run.traces]))
+    return to_json(panels.scene(run, panels.PANELS, [name for name in panels.STORIES if name in run.traces]))
 
 
 def test_a_run_comes_back_whole(run, tmp_path):

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tta_core.errors import TTAError as TTAError
-    from tta_core.figures import plot as plot
+    from tta_core.export import save_figure as save_figure
+    from tta_core.figures.still import plot as plot
     from tta_core.inputs.images import load_image as load_image
     from tta_core.methods.meanshift import solve_meanshift as solve_meanshift
     from tta_core.methods.mta import MTASettings as MTASettings
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from tta_core.projection import MapSettings as MapSettings
     from tta_core.run.file import load_run as load_run
     from tta_core.run.file import save_run as save_run
+    from tta_core.run.from_embeddings import explore_embeddings as explore_embeddings
     from tta_core.run.pipeline import explore as explore
     from tta_core.run.record import Run as Run
 
@@ -25,10 +27,12 @@ _HOMES = {
     "TNTSettings": "methods.tnt",
     "TTAError": "errors",
     "explore": "run.pipeline",
+    "explore_embeddings": "run.from_embeddings",
     "load_image": "inputs.images",
     "load_model": "model.loading",
     "load_run": "run.file",
-    "plot": "figures",
+    "plot": "figures.still",
+    "save_figure": "export",
     "save_run": "run.file",
     "solve_meanshift": "methods.meanshift",
     "solve_mta": "methods.mta",

@@ -9,5 +9,9 @@ class InputError(TTAError, ValueError):
     """A file, class list or setting cannot be used."""
 
 
+class ExportError(TTAError, RuntimeError):
+    """A figure could not be drawn."""
+
+
 class ModelError(TTAError, RuntimeError):
     """The model could not be fetched, loaded or run."""

@@ -1,7 +1,10 @@
 """Writing files so that a reader never sees half of one."""
 
 import secrets
+from os import PathLike
 from pathlib import Path
+
+from tta_core.errors import InputError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -12,3 +15,10 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_for_user(path: str | PathLike[str], content: bytes) -> None:
+    try:
+        write_atomically(Path(path), content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -43,7 +43,7 @@ class ViewSettings(Settings):
 class View:
     """A box on the photo, in pixels."""
 
-    kind: Literal["original", "crop"]
+    kind: Literal["original", "crop", "embedding"]  # an embedding came with no picture
     left: int
     top: int
     width: int

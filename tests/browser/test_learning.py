@@ -6,8 +6,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from benchmarks.harness import settle
 from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in
-from tta_core import figures
 from tta_core.figures.live import resolve
+from tta_core.figures.panels import PANELS
 from tta_core.player import CHARTS
 from tta_core.ui.examples import EXAMPLES
 
@@ -76,9 +76,7 @@ def test_the_numbers_in_an_equation_are_the_traces(visit, tiny_server):
 def test_the_browser_picks_the_same_frame_as_python(visit, tiny_server):
     page = visit(tiny_server.url + "?step=23&view=5&colour=inlierness&projection=pca")
     theirs = page.evaluate("TTA.page.player.scene.resolve(TTA.page.player.scene.figures.map, TTA.page.player.state)")
-    assert theirs == json.loads(
-        json.dumps(resolve(figures.PANELS["map"].build(RUN), page.evaluate("TTA.page.player.state")))
-    )
+    assert theirs == json.loads(json.dumps(resolve(PANELS["map"].build(RUN), page.evaluate("TTA.page.player.state"))))
 
 
 def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_server):

@@ -110,7 +110,8 @@ def test_a_saved_run_opens_again_with_its_settings(page, visit, tiny_server, tmp
     upload(page, tmp_path / "classes.csv", "classes")
     type_in(page, "mta_lambda_affinity", 2.5)
     with page.expect_download(timeout=240_000) as download:
-        page.click("[data-save]")
+        page.click("[data-export]")
+        page.click("[data-format=ttarun]")
     download.value.save_as(tmp_path / "saved.ttarun")
     run = load_run(tmp_path / "saved.ttarun")
     assert (run.class_names, run.recipe.mta.lambda_affinity) == (tuple(CLASSES), 2.5)

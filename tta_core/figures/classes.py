@@ -24,7 +24,7 @@ def bars(values: object, rows: list[float], colours: object, width: float, **opt
     return shape | {"x": values, "y": rows, "marker": {"color": colours, "line": {"width": 0}}} | options
 
 
-def classes_figure(run: Run) -> Figure:
+def classes_figure(run: Run, name_width: int = 30) -> Figure:
     probabilities, palette = path_probabilities(run), Palette(run)
     classes = leading_classes(probabilities, ROWS, order_by=probabilities[-1])
     shown = probabilities[:, classes]
@@ -43,11 +43,15 @@ def classes_figure(run: Run) -> Figure:
         bars(by("step", rounded(shown)), rows(0.56), [palette(index) for index in classes], 0.22, uid="now"),
         bars(rounded(shown[0]), rows(0.76), MUTED, 0.08, uid="zero-shot"),
         labels(
-            [0] * count, rows(0.2), [theme.plain(run.class_names[index]) for index in classes], "middle right", font()
+            [0] * count,
+            rows(0.2),
+            [theme.plain(run.class_names[index], name_width) for index in classes],
+            "middle right",
+            font(),
         ),
         labels([1] * count, rows(0.2), by("step", changes), "middle left", font()),
         scatter([None], [None], "lines", line={"color": MUTED, "width": 2.5}, name="zero-shot"),
-        scatter([None], [None], "lines", line={"color": palette(classes[0]), "width": 8}, name="the mode now"),
+        scatter([None], [None], "lines", line={"color": palette(classes[0]), "width": 8}, name="mode"),
     ]
     return theme.figure(
         data,

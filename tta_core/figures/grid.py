@@ -5,8 +5,9 @@ from weakref import WeakKeyDictionary
 
 from tta_core.figures import theme
 from tta_core.figures.live import Figure
+from tta_core.figures.map_keys import NARROW, class_axes, class_key, key_rows
 from tta_core.figures.palette import Palette
-from tta_core.figures.theme import INK, SMALL_SIZE, font, labels
+from tta_core.figures.theme import INK, SMALL_SIZE, font, labels, scatter
 from tta_core.methods.common import Embeddings
 from tta_core.methods.mta import MTASettings, mta
 from tta_core.run.record import Run
@@ -56,6 +57,13 @@ def grid_figure(run: Run) -> Figure:
         "hoverinfo": "text",
     }
     counts = labels(columns, rows, [f"{effective:.0f}" for _, _, effective in cells], "middle center", font(SMALL_SIZE))
+    answers = [top for top, _, _ in cells]
+    coloured = [(index, run.class_names[index]) for index in palette.colours if index in answers]
+    entries = coloured + [(-1, "other classes")] * bool(set(answers) - palette.colours.keys())
+    key = class_key(palette, entries, "2", shapes=[palette.symbol(index) for index, _ in entries], grids=NARROW)
+    symbols = {"size": 5, "color": list(map(palette, answers)), "symbol": list(map(palette.symbol, answers))}
+    badges = scatter([column + 0.33 for column in columns], [row - 0.25 for row in rows], "markers", marker=symbols)
+    top = 1 - 0.1 * key_rows(len(entries))["narrow"]
     shapes = []
     if current.lambda_affinity in LAMBDAS and current.lambda_entropy in LAMBDA_YS:
         row, column = LAMBDAS.index(current.lambda_affinity), LAMBDA_YS.index(current.lambda_entropy)
@@ -69,10 +77,15 @@ def grid_figure(run: Run) -> Figure:
         )
 
     return theme.figure(
-        [tiles, counts],
+        [tiles, badges, counts, key],
         barmode="overlay",
-        xaxis=ticks("evenness λ<sub>y</sub>", LAMBDA_YS, range=[-0.55, len(LAMBDA_YS) - 0.45]),
-        yaxis=ticks("agreement λ", LAMBDAS, range=[len(LAMBDAS) - 0.45, -0.55]),
+        xaxis=ticks(
+            f'evenness λ<sub><span style="font-size:{SMALL_SIZE}px">y</span></sub>',
+            LAMBDA_YS,
+            range=[-0.55, len(LAMBDA_YS) - 0.45],
+        ),
+        yaxis=ticks("agreement λ", LAMBDAS, range=[len(LAMBDAS) - 0.45, -0.55], domain=[0, top]),
         shapes=shapes,
-        margin=theme.margin(left=38, top=2, bottom=38),
+        **class_axes(len(entries), "2", [0, 1], [top, 1], NARROW),
+        margin=theme.margin(left=42, top=2, bottom=42),
     )

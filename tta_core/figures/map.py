@@ -1,31 +1,26 @@
 """The map: views sized by inlierness, with the paths of MTA's mode and of MeanShift's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tta_core.figures import pictures, theme
+from tta_core.figures import map_keys, pictures, theme
 from tta_core.figures.live import By, Figure, First, by, digest, rounded
+from tta_core.figures.map_keys import HEADS, LINES, SHRINK, STAR, diameters
 from tta_core.figures.palette import Palette
-from tta_core.figures.theme import INK, MUTED, PAPER, SMALL_SIZE, font, hidden_axis, scatter
+from tta_core.figures.theme import INK, MUTED, PAPER, SMALL_SIZE, font, scatter
 from tta_core.methods.common import entropy
 from tta_core.methods.mta import MTATrace, Phase
 from tta_core.projection import Points, place_mode
 from tta_core.run.record import Run
 
-FULL_DIAMETER = 112  # pixels across a view that had all the inlierness, before the cap
-MIN_DIAMETER, MAX_DIAMETER = 6.5, 56
-CAPPED_INLIERNESS = (MAX_DIAMETER / FULL_DIAMETER) ** 2
-SIZE_KEY = (0.003, 0.02, 0.1, CAPPED_INLIERNESS)
 STRONGEST_PULLS = 6
-_SHRINK = by("room", {"wide": 1, "narrow": 1.6})
-
-
-def diameters(inlierness: Any) -> NDArray[np.float64]:
-    """Area shows inlierness, on one scale for every step and photo."""
-    return (FULL_DIAMETER * np.sqrt(np.asarray(inlierness, dtype=np.float64))).clip(MIN_DIAMETER, MAX_DIAMETER)
+MAX_CALLOUTS = 4
+# Shares of the figure's height or width.
+_KEY_ROW, _KEY_STRIP = 0.045, 0.14
+_GUTTER = {"wide": 0.14, "narrow": 0.22}
 
 
 def meanshift_rows(mta: MTATrace, meanshift: MTATrace) -> list[int]:
@@ -59,7 +54,7 @@ class _Plane:
         )
 
 
-def map_figure(run: Run) -> Figure:
+def map_figure(run: Run, callouts: Sequence[int] = (), *, with_keys: bool = True) -> Figure:
     trace, palette = run.trace("mta"), Palette(run)
     layouts = {"umap": run.layout("umap" if run.has_umap else "pca"), "pca": run.layout("pca")}
     planes = {name: _Plane(run, layout) for name, layout in layouts.items()}
@@ -71,20 +66,22 @@ def map_figure(run: Run) -> Figure:
         x, y = (by("projection", {name: pick(plane, axis) for name, plane in planes.items()}) for axis in (0, 1))
         return x, y
 
-    def path(method: str, rows: list[int], name: str, line: dict[str, Any], head: dict[str, Any]) -> list[Figure]:
+    def at(view: int) -> tuple[By, By]:
+        return xy(lambda plane, axis: rounded(plane.points[view, axis]))
+
+    def path(method: str, rows: list[int]) -> list[Figure]:
         so_far = by("step", [row + 1 for row in rows])
         trail = xy(lambda plane, axis: First(so_far, rounded(getattr(plane, method)[:, axis])))
         tip = xy(lambda plane, axis: [by("step", rounded(getattr(plane, method)[rows, axis]))])
-        dots = {"size": 2.2 * line["width"], "color": line["color"]}
+        dots = {"size": 4.8 if method == "mta" else 3.3, "color": LINES[method]["color"]}
         return [
-            scatter(*trail, "lines+markers", line=line, marker=dots, uid=f"{method}-path"),
-            scatter(*tip, "markers", marker=head, uid=f"{method}-mode"),
-            scatter([None], [None], "lines+markers", line=line, marker=head | {"size": 9}, name=name, legend="legend2"),
+            scatter(*trail, "lines+markers", line=LINES[method], marker=dots, uid=f"{method}-path"),
+            scatter(*tip, "markers", marker=HEADS[method], uid=f"{method}-mode"),
         ]
 
-    star = {"symbol": "star", "size": 18, "color": palette(palette.predicted[0]), "line": {"color": INK, "width": 1.3}}
     pulls = xy(lambda plane, axis: by("step", _pull_lines(trace, plane, axis)))
-    ring = {"symbol": "circle-open", "color": INK, "line": {"width": 1.6}, "sizeref": _SHRINK}
+    ring = {"symbol": "circle-open", "color": INK, "line": {"width": 1.6}, "sizeref": SHRINK}
+    star = STAR | {"color": palette(palette.predicted[0])}
     data = [
         scatter(*pulls, "lines", line={"color": MUTED, "width": 0.8}, opacity=0.55, uid="pulls"),
         scatter(
@@ -96,21 +93,8 @@ def map_figure(run: Run) -> Figure:
             uid="views",
         ),
         scatter(*xy(lambda plane, axis: rounded(plane.points[:1, axis])), "markers", marker=star, uid="original"),
-        scatter([None], [None], "markers", marker=star | {"size": 12}, name="original", legend="legend2"),
-        *path(
-            "meanshift",
-            meanshift_rows(trace, run.trace("meanshift")),
-            "MeanShift",
-            {"color": MUTED, "width": 1.5, "dash": "4px,3px"},
-            {"symbol": "diamond", "size": 10, "color": PAPER, "line": {"color": MUTED, "width": 1.5}},
-        ),
-        *path(
-            "mta",
-            list(range(len(sizes))),
-            "MTA's mode",
-            {"color": INK, "width": 2.2},
-            {"symbol": "diamond", "size": 12, "color": INK, "line": {"color": PAPER, "width": 1.5}},
-        ),
+        *path("meanshift", meanshift_rows(trace, run.trace("meanshift"))),
+        *path("mta", list(range(len(sizes)))),
         scatter(
             *xy(lambda plane, axis: [by("view", rounded(plane.points[:, axis]))]),
             "markers",
@@ -118,62 +102,68 @@ def map_figure(run: Run) -> Figure:
             visible=by("selection", {"shown": True, "hidden": False}),
             uid="selected",
         ),
-        *_class_key(run, palette),
-        _size_key(),
     ]
+    rows = map_keys.key_rows(len(map_keys.keyed_classes(run, palette)))
+    tops = {room: 1 - _KEY_ROW * count * with_keys for room, count in rows.items()}
+    bottom = _KEY_STRIP * with_keys
+    key_data, key_axes = map_keys.keys(run, by("room", {room: [top, 1] for room, top in tops.items()}), [0, bottom])
+    pictured, leaders, names = _callouts(run, {view: at(view) for view in callouts}, planes, tops, bottom)
+    crops = _crops(run, sizes, {view: at(view) for view in order})
     x_range, y_range = xy(_Plane.ranges)
+    x_domain = by("room", {room: [0, 1 - gutter * bool(callouts)] for room, gutter in _GUTTER.items()})
+    y_domain = by("room", {room: [bottom, top] for room, top in tops.items()})
     # The viewer's own zoom lasts until the map itself changes.
     revision = {name: {zoom: digest(layout, zoom) for zoom in ("all", "path")} for name, layout in layouts.items()}
     return theme.figure(
-        data,
-        xaxis={"visible": False, "range": x_range},
-        yaxis={"visible": False, "range": y_range, "scaleanchor": "x", "domain": [0.14, 1]},
-        xaxis2=hidden_axis(
-            range=by("room", {"wide": [-1.2, 3.6], "narrow": [-1.1, 3.6]}),
-            domain=by("room", {"wide": [0.5, 1], "narrow": [0.36, 1]}),
-            anchor="y2",
-        ),
-        yaxis2=hidden_axis(range=[-1, 1], domain=[0, 0.14], anchor="x2"),
-        images=by("marks", {"dots": [], "crops": _crops(run, planes, sizes, order)}),
-        showlegend=True,
-        legend=theme.legend(),
-        legend2=theme.legend(y=0, orientation="v"),
-        margin=theme.margin(top=28),
-        dragmode="zoom",
+        data + key_data * with_keys,
+        xaxis={"visible": False, "range": x_range, "domain": x_domain},
+        yaxis={"visible": False, "range": y_range, "domain": y_domain, "scaleanchor": "x"},
+        images=by("marks", {"dots": pictured, "shapes": pictured, "crops": crops + pictured}),
+        shapes=leaders,
+        annotations=names,
+        dragmode=by("room", {"wide": "zoom", "narrow": False}),  # on a phone, a drag scrolls the page
         hoverdistance=16,
         uirevision=by("projection zoom", revision),
+        **(key_axes if with_keys else {}),
     )
 
 
-def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order: NDArray[np.intp]) -> By:
+def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order: NDArray[np.intp]) -> Figure:
     doubt = entropy(run.embeddings.logits(run.embeddings.views).log_softmax(1)).numpy()
     inlierness = run.trace("mta").inlierness.numpy()
-    shape = {
-        "size": by("marks", {"dots": by("step", rounded(sizes[:, order], 1)), "crops": 8}),
-        "sizeref": _SHRINK,
-        "opacity": 0.88,
-    }
+    classes = [palette.predicted[view] for view in order]
+    symbols = [palette.symbol(index) for index in classes]
+    same_area = sizes[:, order] * [theme.SYMBOLS[symbol] for symbol in symbols]
 
-    def scale(title: str, values: Any, top: float, **ticks: Any) -> dict[str, Any]:
-        bar = theme.colour_bar(title, len=0.6, y=1, yanchor="top", **ticks)
-        colours = {
-            "color": values,
-            "cmin": 0,
-            "cmax": max(top, 1e-3),
-            "colorscale": theme.AMOUNT_SCALE,
-            "colorbar": bar,
-        }
-        return shape | colours | {"line": {"color": MUTED, "width": 0.6}}
+    def coloured(by_class: Any, by_inlierness: Any, by_entropy: Any) -> By:
+        return by("colour", {"class": by_class, "inlierness": by_inlierness, "entropy": by_entropy})
 
-    by_class = [palette(palette.predicted[view]) for view in order]
-    markers = {
-        "class": shape | {"color": by_class, "line": {"color": PAPER, "width": 0.8}},
-        "inlierness": scale(
-            "inlierness", by("step", rounded(inlierness[:, order])), rounded(inlierness.max()), tickformat=".0%"
+    return {
+        "size": by(
+            "marks",
+            {"dots": by("step", rounded(sizes[:, order], 1)), "shapes": by("step", rounded(same_area, 1)), "crops": 6},
         ),
-        "entropy": scale("entropy (nats)", rounded(doubt[order], 3), rounded(doubt.max())),
+        "symbol": by("marks", {"dots": "circle", "shapes": symbols, "crops": "circle"}),
+        "sizeref": SHRINK,
+        "opacity": 0.88,
+        "color": coloured(
+            list(map(palette, classes)), by("step", rounded(inlierness[:, order])), rounded(doubt[order], 3)
+        ),
+        "line": {"color": coloured(PAPER, MUTED, MUTED), "width": 0.8},
+        "cmin": 0,
+        "cmax": coloured(1, rounded(inlierness.max()), rounded(max(doubt.max(), 1e-3))),
+        "colorscale": theme.AMOUNT_SCALE,
+        "showscale": coloured(False, True, True),
+        "colorbar": theme.colour_bar(
+            coloured("", "inlierness", "entropy (nats)"),
+            len=0.55,
+            y=0.97,
+            yanchor="top",
+            x=1,
+            xanchor="right",
+            tickformat=coloured("", ".0%", ""),
+        ),
     }
-    return by("colour", markers)
 
 
 def _pull_lines(trace: MTATrace, plane: _Plane, axis: int) -> list[list[float]]:
@@ -188,56 +178,48 @@ def _pull_lines(trace: MTATrace, plane: _Plane, axis: int) -> list[list[float]]:
     return segments.tolist()
 
 
-def _crops(run: Run, planes: dict[str, _Plane], sizes: NDArray[np.float64], order: NDArray[np.intp]) -> list[Figure]:
-    thumbnails, sides = pictures.thumbnails(run), rounded(np.maximum(sizes, 9).T / 330, 3)
+def _crops(run: Run, sizes: NDArray[np.float64], places: dict[int, tuple[By, By]]) -> list[Figure]:
+    if not run.has_photo:
+        return []
+    thumbnails, sides = pictures.thumbnails(run), rounded(sizes.clip(13, 42).T / 300, 3)
+    anchored = {"xref": "x", "yref": "y", "xanchor": "center", "yanchor": "middle", "layer": "below"}
     return [
         {
             "source": thumbnails[view],
-            **{
-                name: by("projection", {key: rounded(plane.points[view, axis]) for key, plane in planes.items()})
-                for axis, name in enumerate("xy")
-            },
+            "x": x,
+            "y": y,
             **dict.fromkeys(("sizex", "sizey"), by("step", sides[view])),
-            **{"xref": "x", "yref": "y", "xanchor": "center", "yanchor": "middle", "layer": "below"},
+            **anchored,
         }
-        for view in order
+        for view, (x, y) in places.items()
     ]
 
 
-def _class_key(run: Run, palette: Palette) -> list[Figure]:
-    present = set(palette.predicted)
-    entries = [(run.class_names[index], colour) for index, colour in palette.colours.items() if index in present]
-    if present - palette.colours.keys():
-        entries.append(("other classes", theme.OTHER_COLOUR))
-    shown = by("colour", {"class": True, "inlierness": False, "entropy": False})
-    return [
-        scatter(
-            [None], [None], "markers", marker={"size": 10, "color": colour}, name=theme.plain(name, 22), visible=shown
+def _callouts(
+    run: Run, places: dict[int, tuple[By, By]], planes: dict[str, _Plane], tops: dict[str, float], bottom: float
+) -> tuple[list[Figure], list[Figure], list[Figure]]:
+    """Crops down the right edge, in the order of their points so that the lines to them seldom cross."""
+    images, leaders, names = [], [], []
+    height = (min(tops.values()) - bottom) / max(len(places), 3)
+    edge = by("room", {room: 1 - gutter + 0.01 for room, gutter in _GUTTER.items()})
+    width = by("room", {room: gutter - 0.01 for room, gutter in _GUTTER.items()})
+    on_paper = {"xref": "paper", "yref": "paper", "x": edge, "xanchor": "left"}
+    for view, (x, y) in places.items():
+        ranks = {
+            name: sorted(places, key=lambda each: -plane.points[each, 1]).index(view) for name, plane in planes.items()
+        }
+        label, top, middle = (
+            by("projection", {name: min(tops.values()) - rank * height - drop for name, rank in ranks.items()})
+            for drop in (0, 0.042, 0.042 + height / 3)
         )
-        for name, colour in entries
-    ]
-
-
-def _size_key() -> Figure:
-    texts = [f"≤{SIZE_KEY[0]:.1%}", *(f"{share:.0%}" for share in SIZE_KEY[1:-1]), f"≥{SIZE_KEY[-1]:.0%}"]
-    inside = by("room", {"wide": "middle center", "narrow": "bottom center"})
-    return scatter(
-        [0.3, 0.6, 1.35, 2.1, 3.1],
-        [0] * 5,
-        "markers+text",
-        text=["inlierness", *texts],
-        textposition=["middle left", "bottom center", "bottom center", inside, "middle center"],
-        textfont=font(SMALL_SIZE, MUTED),
-        marker={
-            "size": [0, *rounded(diameters(SIZE_KEY), 1)],
-            "sizeref": _SHRINK,
-            "color": theme.CLEAR,
-            "opacity": 1,
-            "line": {"color": MUTED, "width": 1},
-        },
-        xaxis="x2",
-        yaxis="y2",
-        cliponaxis=False,
-        visible=by("marks", {"dots": True, "crops": False}),
-        uid="size-key",
-    )
+        shares = [f"{view}: {theme.percent(share)}" for share in run.trace("mta").inlierness[:, view].tolist()]
+        names.append(
+            on_paper
+            | {"y": label, "yanchor": "top", "text": by("step", shares), "showarrow": False, "font": font(SMALL_SIZE)}
+        )
+        images.append(
+            on_paper | {"y": top, "source": pictures.exact_view(run, view), "sizex": width, "sizey": height - 0.05}
+        )
+        ends = {"xref": ["x", "paper"], "yref": ["y", "paper"], "x0": x, "y0": y, "x1": edge, "y1": middle}
+        leaders.append({"type": "line", **ends, "line": {"color": MUTED, "width": 0.8, "dash": "1px,2px"}})
+    return images, leaders, names

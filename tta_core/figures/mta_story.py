@@ -27,6 +27,25 @@ def quoted(run: Run, class_index: int | Tensor) -> str:
     return f"“{name if len(name) <= MAX_NAME else name[:MAX_NAME].rstrip() + '…'}”"
 
 
+def step_stops(trace: MTATrace) -> list[int]:
+    """The start, the end, and the end of each half-round in which something moved."""
+    moving = [
+        steps[-1] for phase, steps in half_rounds(trace) if _change(trace, phase, steps[0] - 1, steps[-1]) > STILL
+    ]
+    return sorted({0, *moving, trace.steps})
+
+
+def moving_steps(trace: MTATrace) -> list[int]:
+    """The stops, and between them each update that can be seen."""
+    moving = [
+        step
+        for phase, steps in half_rounds(trace)
+        for step in steps
+        if _change(trace, phase, step - 1, step) > 5 * STILL
+    ]
+    return sorted({*moving, *step_stops(trace)})
+
+
 def mta_story(run: Run) -> dict[str, Any]:
     trace, probabilities = run.trace("mta"), path_probabilities(run)
     loops = half_rounds(trace)
@@ -36,10 +55,9 @@ def mta_story(run: Run) -> dict[str, Any]:
         for phase, steps in loops
         for update, step in enumerate(steps, 1)
     ]
-    moving = [steps[-1] for phase, steps in loops if _change(trace, phase, steps[0] - 1, steps[-1]) > STILL]
     return {
         "step_count": last + 1,
-        "step_stops": sorted({0, *moving, last}),
+        "step_stops": step_stops(trace),
         "step_label": by("step", labels),
         "phase": by("step", [Phase(phase).name.lower() for phase in trace.phases.tolist()]),
         "sentence": by("step", _sentences(run, probabilities)),
@@ -66,6 +84,7 @@ def view_story(run: Run) -> dict[str, Any]:
     ]
     return {
         "view_count": len(run.views),
+        "has_photo": run.has_photo,
         "views": [
             {"name": name, "picture": picture, "classes": classes}
             for name, picture, classes in zip(names, thumbnails, top_classes, strict=True)

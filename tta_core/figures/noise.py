@@ -9,7 +9,7 @@ from PIL import Image
 
 from tta_core.figures import theme
 from tta_core.figures.live import Asset, By, Figure, by, data_uri, digest, rounded
-from tta_core.figures.theme import MUTED, SMALL_SIZE, font, hidden_axis
+from tta_core.figures.theme import MUTED, SMALL_SIZE, font, hidden_axis, scatter
 from tta_core.run.record import Run
 
 Noise = NDArray[np.float32]
@@ -41,15 +41,30 @@ def noise_pictures(run: Run) -> By:
     return _each_step(run, "noise", lambda noise: _colour_picture(noise, run.recipe.tnt.epsilon))
 
 
-def _picture_figure(pictures: By, caption: str) -> Figure:
+def _placed(pictures: By, side: int, axes: str = "") -> Figure:
+    """As a layout image, which is exported pixel for pixel. An image trace would be resampled."""
+    return {
+        "source": pictures,
+        "xref": f"x{axes}",
+        "yref": f"y{axes}",
+        "x": -0.5,
+        "y": -0.5,
+        "sizex": side,
+        "sizey": side,
+    }
+
+
+def _picture_figure(pictures: By, limit: float, side: int) -> Figure:
+    caption = by("room", {"wide": _scale(limit), "narrow": _scale(limit).replace(": ", ":<br>")})
     title = {"text": caption, "font": font(SMALL_SIZE, MUTED), "standoff": 6}
     blank = {"showticklabels": False, "ticks": "", "showgrid": False, "zeroline": False, "constrain": "domain"}
     return theme.figure(
-        [{"type": "image", "source": pictures, "hoverinfo": "skip"}],
-        xaxis=blank | {"title": title},
-        yaxis=blank | {"scaleanchor": "x"},
-        margin=theme.margin(bottom=24),
-        dragmode="zoom",
+        [scatter([0], [0], "none")],
+        images=[_placed(pictures, side)],
+        xaxis=blank | {"title": title, "range": [-0.5, side - 0.5]},
+        yaxis=blank | {"scaleanchor": "x", "range": [side - 0.5, -0.5]},
+        margin=theme.margin() | {"b": by("room", {"wide": 24, "narrow": 38})},
+        dragmode=by("room", {"wide": "zoom", "narrow": False}),
         uirevision="noise",
     )
 
@@ -59,14 +74,14 @@ def _scale(limit: float) -> str:
 
 
 def noise_figure(run: Run) -> Figure:
-    return _picture_figure(noise_pictures(run), _scale(run.recipe.tnt.epsilon))
+    return _picture_figure(noise_pictures(run), run.recipe.tnt.epsilon, run.provenance.resolution)
 
 
 def change_figure(run: Run) -> Figure:
     settings, start = run.recipe.tnt, run.trace("tnt").noise[0].numpy()
     reach = min(2 * settings.epsilon, settings.steps * settings.rate) or settings.epsilon  # no element can move further
     pictures = _each_step(run, f"change-{reach}", lambda noise: _colour_picture(noise - start, reach))
-    return _picture_figure(pictures, _scale(reach))
+    return _picture_figure(pictures, reach, run.provenance.resolution)
 
 
 def channels_figure(run: Run) -> Figure:
@@ -75,29 +90,32 @@ def channels_figure(run: Run) -> Figure:
     def picture(channel: int, noise: Noise) -> str:
         return data_uri(Image.fromarray(_bytes(noise[channel], epsilon)))
 
-    data, axes = [], {}
+    data, images, axes = [], [], {}
+    side = run.provenance.resolution
     for channel, name in enumerate(("red", "green", "blue")):
         suffix = str(channel + 1) if channel else ""
-        source = _each_step(run, name, partial(picture, channel))
-        data.append(
-            {"type": "image", "source": source, "hoverinfo": "skip", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-        )
-        domain = [0.34 * channel, 0.34 * channel + 0.32]
-        axes[f"xaxis{suffix}"] = theme.axis(
-            name, domain=domain, anchor=f"y{suffix}", showticklabels=False, ticks="", showgrid=False, constrain="domain"
-        )
-        axes[f"yaxis{suffix}"] = hidden_axis(anchor=f"x{suffix}", scaleanchor=f"x{suffix}", constrain="domain")
+        x, y = f"x{suffix}", f"y{suffix}"
+        data.append(scatter([0], [0], "none", xaxis=x, yaxis=y))
+        images.append(_placed(_each_step(run, name, partial(picture, channel)), side, suffix))
+        place = {"domain": [0.34 * channel, 0.34 * channel + 0.32], "anchor": y, "range": [-0.5, side - 0.5]}
+        axes[f"xaxis{suffix}"] = theme.axis(name, showticklabels=False, showgrid=False, constrain="domain", **place)
+        axes[f"yaxis{suffix}"] = hidden_axis(anchor=x, scaleanchor=x, constrain="domain", range=[side - 0.5, -0.5])
     note = {"text": _scale(epsilon), "font": font(SMALL_SIZE, MUTED), "showarrow": False}
     note |= {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yanchor": "top", "yshift": -18}
-    return theme.figure(data, annotations=[note], margin=theme.margin(bottom=38), **axes)
+    return theme.figure(data, images=images, annotations=[note], margin=theme.margin(bottom=38), **axes)
 
 
-def histogram_figure(run: Run) -> Figure:
+def histogram(run: Run) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The bins' centres in grey levels, and at each step the share of the elements in each."""
     noise, epsilon = run.trace("tnt").noise.flatten(1), run.recipe.tnt.epsilon
     # Bins are centred on ±ε, where most elements lie.
     bins = ((noise / epsilon + 1) * (BINS - 1) / 2).round().clamp(0, BINS - 1)
     shares = np.stack([row.long().bincount(minlength=BINS).numpy() for row in bins]) / noise.shape[1]
-    centres = np.linspace(-255 * epsilon, 255 * epsilon, BINS)
+    return np.linspace(-255 * epsilon, 255 * epsilon, BINS), shares
+
+
+def histogram_figure(run: Run) -> Figure:
+    centres, shares = histogram(run)
     columns = {"type": "bar", "x": rounded(centres), "y": by("tnt_step", rounded(shares)), "marker": {"color": MUTED}}
     return theme.figure(
         [columns | {"hoverinfo": "x+y"}],

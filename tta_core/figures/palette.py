@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from tta_core.figures.theme import CLASS_COLOURS, OTHER_COLOUR
+from tta_core.figures.theme import CLASS_COLOURS, OTHER_COLOUR, SYMBOLS
 from tta_core.run.record import Run
 
 
@@ -26,6 +26,9 @@ class Palette:
 
     def __call__(self, class_index: int) -> str:
         return self.colours.get(class_index, OTHER_COLOUR)
+
+    def symbol(self, class_index: int) -> str:
+        return list(SYMBOLS)[list(self.colours).index(class_index) if class_index in self.colours else -1]
 
 
 def leading_classes(scores: Tensor, count: int, order_by: Tensor) -> list[int]:

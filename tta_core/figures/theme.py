@@ -22,6 +22,16 @@ HIGHLIGHT = "#ffd21f"
 
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 OTHER_COLOUR = "#a9b1bc"
+# One for each colour and one for the rest, with the size that gives it the area of a circle of size 1.
+SYMBOLS = {
+    "circle": 1.0,
+    "square": 0.886,
+    "triangle-up": 1.347,
+    "triangle-down": 1.347,
+    "cross": 0.991,
+    "x": 0.991,
+    "circle-open": 1.0,
+}
 # Amounts get a hue that no class has.
 AMOUNT_SCALE = [[0, "#f3f0fa"], [0.5, "#9c86cf"], [1, "#3d1f85"]]
 
@@ -57,6 +67,8 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
         "tickfont": font(SMALL_SIZE, MUTED),
         "gridcolor": RULE,
         "zeroline": False,
+        "ticks": "",
+        "ticklabelstandoff": 3,
         "fixedrange": True,
         **options,
     }
@@ -72,7 +84,7 @@ def legend(**options: Any) -> dict[str, Any]:
     return {**place, "font": font(SMALL_SIZE), "itemclick": False, "itemdoubleclick": False, **options}
 
 
-def colour_bar(title: str, **options: Any) -> dict[str, Any]:
+def colour_bar(title: Any, **options: Any) -> dict[str, Any]:
     text = font(SMALL_SIZE, MUTED)
     heading = {"text": title, "side": "right", "font": text}
     return {"title": heading, "tickfont": text, "thickness": 8, "outlinewidth": 0, "xpad": 4, "ypad": 0, **options}

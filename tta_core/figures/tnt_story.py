@@ -76,6 +76,8 @@ def _outcome(run: Run) -> str:
     zero_shot, control, answer = (
         int(each.argmax()) for each in (run.trace("zero-shot").scores, trace.control_votes, trace.votes)
     )
+    if (rivals := (trace.votes > trace.votes.max() - 1e-3).nonzero().flatten()).numel() > 1:
+        return f"TNT's vote is a tie between {quoted(run, rivals[0])} and {quoted(run, rivals[1])}."
     if answer != control:
         return f"The noise changes the vote from {quoted(run, control)} to {quoted(run, answer)}."
     if answer != zero_shot:

@@ -4,16 +4,20 @@ from tta_core.figures import theme
 from tta_core.figures.live import Figure, First, by, rounded
 from tta_core.figures.palette import Palette, leading_classes
 from tta_core.figures.theme import MUTED, PAPER, SMALL_SIZE, font, hidden_axis, scatter
-from tta_core.projection import pca
+from tta_core.methods.tnt import TNTTrace
+from tta_core.projection import Points, pca
 from tta_core.run.record import Run
 
 
-def together_figure(run: Run) -> Figure:
+def offsets(trace: TNTTrace) -> Points:
     """Each view's offset from the group's mean, on one PCA for all steps. The shared drift would swamp the rest."""
+    f = trace.selected_embeddings
+    return pca((f - f.mean(1, keepdim=True)).flatten(0, 1).numpy()).reshape(*f.shape[:2], 2)
+
+
+def together_figure(run: Run) -> Figure:
     trace, palette = run.trace("tnt"), Palette(run)
-    f, views = trace.selected_embeddings, trace.selected_views.tolist()
-    offsets = f - f.mean(1, keepdim=True)
-    points = pca(offsets.flatten(0, 1).numpy()).reshape(*f.shape[:2], 2)
+    f, views, points = trace.selected_embeddings, trace.selected_views.tolist(), offsets(trace)
     so_far = by("tnt_step", list(range(1, len(f) + 1)))
     trails = [
         scatter(

@@ -47,28 +47,43 @@ def votes_figure(run: Run) -> Figure:
     )
 
 
+Rules = list[tuple[int, float]]  # K′ and τ
+
+
+def voter_rules(run: Run) -> Rules:
+    counts = {*np.geomspace(1, len(run.views), 40).round().astype(int).tolist(), run.recipe.tnt.voting_views}
+    return [(count, run.recipe.tnt.temperature) for count in sorted(counts)]
+
+
+def temperature_rules(run: Run) -> Rules:
+    return [
+        (run.recipe.tnt.voting_views, each) for each in np.geomspace(_TEMPERATURES[0], _TEMPERATURES[-1], 33).tolist()
+    ]
+
+
+def sweep(run: Run, rules: Rules) -> torch.Tensor:
+    return torch.stack([vote(run.embeddings, run.trace("tnt").final_embeddings, *rule)[1] for rule in rules])
+
+
 def voters_figure(run: Run) -> Figure:
-    settings, views = run.recipe.tnt, len(run.views)
-    counts = sorted({*np.geomspace(1, views, 40).round().astype(int).tolist(), settings.voting_views})
-    ticks = [count for count in (1, 3, 6, 12, 24, 64, 256) if count <= views]
+    ticks = [count for count in (1, 3, 6, 12, 24, 64, 256) if count <= len(run.views)]
     x_axis = theme.axis("voting views K′", type="log", tickvals=ticks, showgrid=False)
-    return _sweep(run, counts, [(count, settings.temperature) for count in counts], x_axis, settings.voting_views)
+    rules = voter_rules(run)
+    return _sweep_figure(run, [count for count, _ in rules], rules, x_axis, run.recipe.tnt.voting_views)
 
 
 def temperature_figure(run: Run) -> Figure:
-    settings = run.recipe.tnt
-    temperatures = np.geomspace(_TEMPERATURES[0], _TEMPERATURES[-1], 33).tolist()
     ticks = {"tickvals": _TEMPERATURES, "ticktext": [f"{each:.5f}".rstrip("0") for each in _TEMPERATURES]}
     x_axis = theme.axis("vote temperature τ", type="log", showgrid=False, **ticks)
-    rules = [(settings.voting_views, each) for each in temperatures]
-    return _sweep(run, temperatures, rules, x_axis, max(settings.temperature, _TEMPERATURES[0]))
+    rules, current = temperature_rules(run), max(run.recipe.tnt.temperature, _TEMPERATURES[0])
+    return _sweep_figure(run, [temperature for _, temperature in rules], rules, x_axis, current)
 
 
-def _sweep(run: Run, x: Sequence[float], rules: list[tuple[int, float]], x_axis: Figure, current: float) -> Figure:
+def _sweep_figure(run: Run, x: Sequence[float], rules: Rules, x_axis: Figure, current: float) -> Figure:
     trace, palette = run.trace("tnt"), Palette(run)
     if not trace.finished:
         return theme.figure([], xaxis=hidden_axis(), yaxis=hidden_axis())
-    shares = torch.stack([vote(run.embeddings, trace.final_embeddings, *rule)[1] for rule in rules])
+    shares = sweep(run, rules)
     lines = [
         scatter(
             list(x),

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from tta_core.figures import OPTIONS
+from tta_core.figures.panels import OPTIONS
 
 FOLDER = Path(__file__).parent
 SCRIPTS = ("scene.js", "panels.js", "playback.js", "player.js")
@@ -19,7 +19,7 @@ CHARTS = {
         "effective-views": ("Views", "How many views count: all at first, one if inlierness collapses."),
         "class-paths": ("Classes", "CLIP's prediction for the mode, along its path."),
         "affinity": ("Affinity", "Views that predict alike (W) support each other. Point at a row."),
-        "grid": ("λ grid", "Colour: the answer. Number: effective views. Click a cell."),
+        "grid": ("λ grid", "The answer, and the number of effective views, at each setting."),
     },
     "tnt_chart": {
         "together": (
@@ -33,6 +33,10 @@ CHARTS = {
         "temperature": ("τ", "The final vote at other temperatures. Low τ is a plain vote."),
     },
 }
+FIGURES = (
+    *("map", "photo", "classes", "tnt-photo", "noise", "change", "loss", "votes"),
+    *(name for charts in CHARTS.values() for name in charts),
+)
 
 
 def read(name: str) -> str:
@@ -43,13 +47,13 @@ def script() -> str:
     return "\n".join(map(read, SCRIPTS))
 
 
-def markup(*, actions: str = "", source: str = "", controls: str = "", overlays: str = "") -> str:
+def markup(*, actions: str = "", source: str = "", controls: str = "", overlays: str = "", pin: str = "") -> str:
     """The whole page. A host fills the slots with its own buttons and controls."""
     slots = {f"{key}_switch": switch(key, key.capitalize(), choices) for key, choices in OPTIONS.items()}
     slots |= {f"{key}s": _charts(key, charts) for key, charts in CHARTS.items()}
     for key, tab in (("step", "mta"), ("tnt_step", "tnt")):
         slots[f"{tab}_transport"] = Template(read("transport.html")).substitute(key=key, method=tab.upper())
-    tabs = {tab: Template(read(f"{tab}.html")).substitute(slots) for tab in ("mta", "tnt")}
+    tabs = {tab: Template(read(f"{tab}.html")).substitute(slots, pin=pin) for tab in ("mta", "tnt")}
     return Template(read("player.html")).substitute(
         tabs, actions=actions, source=source, controls=controls, overlays=overlays
     )

@@ -39,6 +39,7 @@ TTA.FigurePanel = class {
       this.pressed = null;
       if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) this.click();
     });
+    element.addEventListener("mousedown", ({ detail }) => detail === 2 && this.resetZoom(), true);
     element.addEventListener("pointerleave", () => this.pressed || this.point(null));
   }
 
@@ -69,7 +70,6 @@ TTA.FigurePanel = class {
       const { xaxis, yaxis } = this.element.layout;
       this.zoom = structuredClone([xaxis.range, yaxis.range]);
     });
-    this.element.on("plotly_doubleclick", () => this.resetZoom());
     this.element.on("plotly_hover", ({ points, event }) => this.point(points[0], event));
     this.element.on("plotly_unhover", ({ event }) => event && !this.pressed && this.point(null));
   }

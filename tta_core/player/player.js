@@ -67,6 +67,7 @@ TTA.Player = class extends EventTarget {
   load(payload, sameViews) {
     this.scene.load(payload, sameViews);
     if (!sameViews) this.pinned = this.pointed = null;
+    this.root.classList.toggle("no-photo", !this.story("has_photo"));
     for (const playback of this.playbacks) playback.keepPlace();
     this.select();
   }
@@ -114,7 +115,7 @@ TTA.Player = class extends EventTarget {
   press(event) {
     const { target, key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || !this.scene.story.views) return;
-    if (target.closest("input:not([type=checkbox]), textarea, select")) return;
+    if (target.closest("input:not([type=checkbox]), textarea, select, dialog")) return;
     if (key === " " && target.closest("button, summary, input, a")) return;
     const move = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", Home: "first", End: "last" }[key];
     const shift = target.closest("[data-thumbnails], [data-tuning-views]") && { ArrowUp: -1, ArrowDown: 1 }[key];

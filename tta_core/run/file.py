@@ -25,7 +25,7 @@ from tta_core.methods.mta import Phase
 from tta_core.projection import Layouts
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Provenance, Run
-from tta_core.storage import write_atomically
+from tta_core.storage import write_for_user
 from tta_core.views import View
 
 FORMAT = "tta-explorer-run"
@@ -37,11 +37,7 @@ _NONSENSE = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError
 
 def save_run(run: Run, path: FilePath) -> None:
     """Write the run atomically. Waits for UMAP, so that the file always holds its map."""
-    content = pack_run(run)
-    try:
-        write_atomically(Path(path), content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_for_user(path, pack_run(run))
 
 
 def load_run(path: FilePath) -> Run:

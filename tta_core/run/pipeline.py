@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from tta_core.corruptions import corrupt
+from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, class_names, load_classes, prompts
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
@@ -109,6 +110,13 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
     return replace(run, recipe=recipe, traces=traces)
 
 
+def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | None = None) -> Run:
+    """As `revised`, for a caller that has no model to fall back on."""
+    if result := revised(run, recipe or run.recipe, methods):
+        return result
+    raise InputError("These settings have not been run yet.")
+
+
 def computing(
     image: Image.Image, recipe: Recipe, methods: Iterable[str], model: "Model", earlier: Run | None = None
 ) -> Iterator[Progress | Run]:
@@ -160,9 +168,9 @@ def _same_prompts(before: Recipe, now: Recipe) -> bool:
 
 
 @cache
-def _libraries() -> dict[str, str]:
+def libraries() -> dict[str, str]:
     return {name: version(name) for name in ("torch", "open_clip_torch", "umap-learn", "numpy", "pillow")}
 
 
 def _provenance(model: "Model") -> Provenance:
-    return Provenance(model.name, model.device.type, model.precision, model.resolution, _libraries())
+    return Provenance(model.name, model.device.type, model.precision, model.resolution, libraries())

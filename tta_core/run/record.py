@@ -63,6 +63,21 @@ class Run:
     def has_umap(self) -> bool:
         return self.layouts.has_umap(self.recipe.map)
 
+    @property
+    def leading_method(self) -> str:
+        """The method that a figure shows when none is named."""
+        return "tnt" if "tnt" in self.traces and "mta" not in self.traces else "mta"
+
+    @property
+    def has_photo(self) -> bool:
+        return self.views[0].kind != "embedding"
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a run shows as the player."""
+        from tta_core.export.standalone import notebook_frame
+
+        return notebook_frame(self)
+
     @cached_property
     def view_probabilities(self) -> Tensor:
         return self.embeddings.probabilities(self.embeddings.views)

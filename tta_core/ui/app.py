@@ -10,6 +10,7 @@ import gradio as gr
 
 from tta_core import player
 from tta_core.errors import InputError
+from tta_core.figures.map import MAX_CALLOUTS
 from tta_core.inputs.limits import MAX_IMAGE_BYTES, too_large
 from tta_core.methods.tnt import TNTSettings
 from tta_core.model.loading import DEFAULT_MODEL, BackgroundModel
@@ -20,7 +21,7 @@ from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
 from tta_core.ui.routes import routes
 from tta_core.ui.service import Service, form_values
 
-SCRIPTS = ("form.js", "status.js", "link.js", "tour.js", "page.js")
+SCRIPTS = ("form.js", "status.js", "link.js", "tour.js", "export.js", "page.js")
 _MOUNT = """
 TTA.page = new TTA.Page(element.querySelector(".tta"), config, (ticket) => trigger("submit", { ticket }));
 // Loaded here and not in the head, so that the first scene is fetched meanwhile.
@@ -47,6 +48,7 @@ def _config() -> dict[str, Any]:
         },
         "tour": tomllib.loads(controls.read("tour.toml"))["card"],
         "about_tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+        "max_callouts": MAX_CALLOUTS,
         "max_bytes": MAX_IMAGE_BYTES,
         "too_large": str(too_large("", MAX_IMAGE_BYTES)).strip(),
     }
@@ -61,7 +63,8 @@ def build(service: Service) -> gr.Blocks:
         actions=controls.read("actions.html"),
         source=controls.source_picker(),
         controls=controls.controls(),
-        overlays=controls.read("overlays.html"),
+        overlays=controls.read("overlays.html") + controls.export_dialog(),
+        pin='<button type="button" class="link" data-pin>Pin to the map</button>',
     )
     script = "\n".join(
         [player.script(), *map(controls.read, SCRIPTS), f"const config = {json.dumps(_config())};", _MOUNT]

@@ -4,7 +4,9 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from tta_core.export import FORMATS
 from tta_core.figures import pictures
+from tta_core.figures.still import FIGURES, SIZES
 from tta_core.methods.tnt import TNTSettings
 from tta_core.run.recipe import SPECS
 from tta_core.ui.examples import EXAMPLES
@@ -53,3 +55,19 @@ def source_picker() -> str:
         for name, example in EXAMPLES.items()
     )
     return Template(read("source.html")).substitute(examples=buttons)
+
+
+def export_dialog() -> str:
+    panels = "".join(
+        f'<option value="{name}" data-tab="{"mta" if each.method == "mta" else "tnt"}">{escape(each.title)}</option>'
+        for name, each in FIGURES.items()
+    )
+    sizes = "".join(
+        f'<option value="{name}"{" selected" * (name == "double")}>{size.label}</option>'
+        for name, size in SIZES.items()
+    )
+    buttons = {
+        kind: f'<button type="button" class="button" data-format="{kind}">{each.label}</button>'
+        for kind, each in FORMATS.items()
+    }
+    return Template(read("export.html")).substitute(buttons, panels=panels, sizes=sizes)

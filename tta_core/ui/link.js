@@ -15,14 +15,14 @@ TTA.link = {
   },
 
   async copy({ shown: { example }, player, config, form, status }) {
-    if (!example) return status.news("A link can reopen only an example. To keep your own photo's run, use Save.");
+    if (!example) return status.news("A link can reopen only an example. To keep your own photo's run, use Export.");
     const [now, original] = [form.read(), config.examples[example].form];
     const query = new URLSearchParams({ example, step: player.playback.step });
     for (const [name, value] of Object.entries(now.settings)) if (value !== original.settings[name]) query.set(name, value);
     if (now.classes !== original.classes) query.set("classes", now.classes ?? "imagenet");
     for (const { dataset: { set: key } } of player.switches) if (player.state[key] !== player.defaults[key]) query.set(key, player.state[key]);
     if (player.pinned !== null) query.set("view", player.pinned);
-    if (String(query).length > 6000) return status.news("This class list is too long for a link. Use Save.");
+    if (String(query).length > 6000) return status.news("This class list is too long for a link. Use Export.");
     history.replaceState(null, "", `?${query}`);
     try {
       await navigator.clipboard.writeText(location.href);

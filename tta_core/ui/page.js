@@ -4,6 +4,7 @@ TTA.Page = class {
   shown = {}; // the source on screen: { token, example, title, caption, credit }
   wanted = {}; // the same, for the source being fetched or computed
   job = null;
+  callouts = [];
 
   constructor(root, config, submit) {
     Object.assign(this, { root, config, submit });
@@ -11,6 +12,7 @@ TTA.Page = class {
     this.status = new TTA.Status(root.querySelector(".status"));
     this.form = new TTA.Form(root.querySelector("form"), config, (settled) => this.change(settled));
     this.tour = new TTA.Tour(root.querySelector(".tour"), this);
+    this.export = new TTA.Export(root.querySelector(".export"), this);
     this.player.set({ theme: document.body.classList.contains("dark") ? "dark" : "light" });
     this.player.addEventListener("figures", () => this.refresh(true));
     this.player.addEventListener("settings", ({ detail }) => {
@@ -23,7 +25,11 @@ TTA.Page = class {
     };
     onClick("[data-example]", ({ example }) => this.openExample(example, { autoplay: true }));
     onClick("[data-choose]", ({ choose }) => root.querySelector(`[data-file=${choose}]`).click());
-    onClick("[data-save]", () => this.download("save", "run.ttarun"));
+    onClick("[data-pin]", () => this.toggleCallout());
+    this.player.addEventListener("drawn", () => {
+      const { view } = this.player.state;
+      root.querySelector("[data-pin]").textContent = this.callouts.includes(view) ? `Unpin view ${view}` : `Pin view ${view} to the map`;
+    });
     onClick("[data-copy-link]", () => TTA.link.copy(this));
     onClick("[data-start-tour]", () => this.tour.show(0));
     this.acceptFiles();
@@ -49,15 +55,15 @@ TTA.Page = class {
   }
 
   /** Resolves to the response, or shows the error and resolves to null. */
-  async post(path, body, name) {
+  async post(path, body, name, fail = (message) => this.status.error(message)) {
     try {
       const query = name ? `?${new URLSearchParams({ name })}` : "";
       const response = await fetch(`tta/${path}${query}`, { method: "POST", body });
       if (response.ok) return response;
       const { error } = await response.json().catch(() => ({}));
-      this.status.error(error ?? `The server failed to answer (${response.status}).`);
+      fail(error ?? `The server failed to answer (${response.status}).`);
     } catch {
-      this.status.error("The server cannot be reached.");
+      fail("The server cannot be reached.");
     }
     return null;
   }
@@ -117,7 +123,7 @@ TTA.Page = class {
       while (this.queued) {
         const { queued, wanted, player } = this;
         this.queued = null;
-        const request = this.request({ panels: player.shownFigures, assets: [...player.scene.assets.keys()] });
+        const request = this.request({ panels: player.shownFigures, callouts: { [this.basis]: this.callouts }, assets: [...player.scene.assets.keys()] });
         const payload = await (await this.post("scene", request))?.json();
         if (!payload || wanted !== this.wanted) continue;
         if (payload.scene.figures) this.show(payload, JSON.parse(request).tab);
@@ -135,6 +141,7 @@ TTA.Page = class {
     const { status } = payload.scene;
     const sameViews = status.basis === this.basis;
     this.basis = status.basis;
+    if (!sameViews) this.callouts = [];
     player.load(payload, sameViews);
     if (!sameViews || player.scene.assets.size > 2000) player.scene.tidy();
     root.querySelector(".board").classList.toggle("stale", !status.methods.includes("tnt"));
@@ -218,14 +225,11 @@ TTA.Page = class {
     this.status.error(error);
   }
 
-  async download(path, fileName, extra) {
-    this.status.clear("error");
-    this.status.progress({ stage: this.umapTimer ? "Waiting for UMAP before saving" : "Preparing the file" });
-    const response = await this.post(path, this.request(extra, this.shown));
-    if (!response) return;
-    const href = URL.createObjectURL(await response.blob());
-    TTA.element("a", { href, download: fileName }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-    this.status.clear("progress");
+  /** Pins the selected view's crop to the map as a callout, or takes it off. The oldest makes room. */
+  toggleCallout() {
+    const { view } = this.player.state;
+    const others = this.callouts.filter((each) => each !== view);
+    this.callouts = others.length < this.callouts.length ? others : [...others, view].slice(-this.config.max_callouts);
+    this.refresh();
   }
 };

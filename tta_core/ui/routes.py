@@ -37,6 +37,11 @@ def routes(service: page.Service) -> APIRouter:
     with_state("/book", service.book)
     with_state("/save", lambda state: Response(service.run_file(state), media_type="application/zip"))
 
+    with_state("/preview", service.preview)
+    post(
+        "/export", _MAX_STATE_BYTES, lambda body, name: Response(service.export(_PAGE_STATE.validate_json(body), name))
+    )
+
     @router.get("/plotly.min.js")
     def plotly() -> FileResponse:
         return FileResponse(PLOTLY_SCRIPT, headers={"Cache-Control": "max-age=86400"})

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from tta_core import figures
 from tta_core.errors import InputError, TTAError
+from tta_core.export import export, for_export
+from tta_core.export.captions import caption
+from tta_core.export.pictures import for_print
 from tta_core.figures.live import digest, to_json
+from tta_core.figures.panels import PANELS, STORIES, scene
+from tta_core.figures.still import Shot, checked_callouts
 from tta_core.inputs.classes import IMAGENET, parse_classes
 from tta_core.inputs.images import at_working_size, decode_image
 from tta_core.model.loading import BackgroundModel
 from tta_core.progress import Progress
 from tta_core.projection import umap_is_ready
 from tta_core.run.file import pack_run, unpack_run
-from tta_core.run.pipeline import check_methods, computing, revised
+from tta_core.run.pipeline import check_methods, computing, revised, solved
 from tta_core.run.recipe import SPECS, Recipe
 from tta_core.run.record import Run
 from tta_core.ui.examples import EXAMPLES
@@ -33,6 +37,8 @@ class Request:
     tab: str = "mta"
     panels: list[str] = field(default_factory=list)
     assets: list[str] = field(default_factory=list)  # those that the page already has
+    callouts: dict[str, list[int]] = field(default_factory=dict)  # under the basis of the views that they belong to
+    shot: Shot = field(default_factory=Shot)
 
     @property
     def recipe(self) -> Recipe:
@@ -61,7 +67,7 @@ class Service:
 
     def scene(self, request: Request) -> str:
         """As much as can be drawn now, and what work the rest needs."""
-        if request.tab not in figures.STORIES or not set(request.panels) <= figures.PANELS.keys():
+        if request.tab not in STORIES or not set(request.panels) <= PANELS.keys():
             raise InputError("The page asked for a panel that does not exist. Reload it.")
         source, recipe = self._source(request.source), request.recipe
         check_methods([request.tab], recipe)
@@ -81,21 +87,30 @@ class Service:
             "classes": f"{'ImageNet, ' * (recipe.classes == IMAGENET)}{len(run.class_names):,}",
             "made_with": "{model} on {device} in {precision}".format(**asdict(run.provenance)),
         }
-        scene = figures.scene(run, request.panels, [request.tab]) | {"status": status | about}
-        return to_json(scene, set(request.assets))
+        drawn = scene(run, request.panels, [request.tab], checked_callouts(run, request.callouts.get(basis, [])))
+        return to_json(drawn | {"status": status | about}, set(request.assets))
 
     def run_file(self, request: Request) -> bytes:
         return pack_run(self.shown_run(request))
 
+    def preview(self, request: Request) -> dict[str, Any]:
+        still = for_export(self.shown_run(request), request.shot)
+        return {"figure": for_print(still), "caption": caption(still)}
+
+    def export(self, request: Request, name: str) -> bytes:
+        return export(self.shown_run(request), request.shot, name)
+
     def shown_run(self, request: Request) -> Run:
         source = self._source(request.source)
-        if run := source.run and revised(source.run, request.recipe, ["mta"]):
-            return run
-        raise InputError("These settings have not been run yet.")
+        if not source.run:
+            raise InputError("This photo has not been run yet.")
+        return solved(source.run, recipe=request.recipe)
 
     def book(self, request: Request) -> dict[str, str]:
         """A ticket for `work`. It is also the source that the results appear under."""
         source, recipe = self._source(request.source), request.recipe
+        if source.run and not source.run.has_photo:
+            raise InputError("This run has only embeddings. That change needs a photo.")
         wanted = recipe, check_methods(["mta", request.tab], recipe)
         return {"ticket": self.store.add(Source(source.image, source.run, wanted))}
 

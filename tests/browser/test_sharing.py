@@ -1,0 +1,68 @@
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks.harness import settle
+from tests.browser.conftest import click, drawn, point_at, text
+from tta_core import explore, save_figure
+
+pytestmark = pytest.mark.browser
+NAMES = ["</script><b>x</b>", "${1+1}", "=1+1", "50% a_b", "猫"]
+
+
+@pytest.fixture(scope="module")
+def awkward(tiny, photo):
+    return explore(photo, methods=["mta", "tnt"], classes=NAMES, template="</p><i>{}", model=tiny, views=8)
+
+
+def test_the_standalone_page_plays_from_disk_with_no_request(visit, awkward, tmp_path):
+    save_figure(awkward, tmp_path / "run.html", step=0)
+    url, requests = (tmp_path / "run.html").as_uri(), []
+    page = visit(url, lambda page: page.on("request", lambda request: requests.append(request.url)), offline=True)
+    page.wait_for_selector("[data-figure=map] .point")
+    assert len(drawn(page, "map", "mta-path")["x"]) == 1
+    assert all(name in text(page, "[data-figure=classes]") for name in NAMES)
+    assert "</p><i>{}" in text(page, ".about")
+    page.click("[data-go=play]:visible")
+    page.wait_for_selector("math [data-text=pull]:visible")
+    page.hover(".thumbnails [data-view='5']")
+    page.wait_for_selector(".inspector strong:has-text('View 5')")
+    page.click("[data-set=chart][value=grid]")
+    page.wait_for_selector("[data-figure=grid] .point")
+    page.click("[data-set=tab][value=tnt]")
+    page.wait_for_selector("[data-figure=noise] image")
+    assert [each for each in requests if not each.startswith("data:")] == [url]
+
+
+def test_a_run_shows_as_the_player_in_a_notebook(visit, awkward):
+    page = visit("about:blank")
+    page.set_content(awkward._repr_html_())
+    frame = page.frame_locator("iframe")
+    frame.locator("[data-go=first]:visible").click()
+    frame.locator(".step-label:has-text('Start'):visible").wait_for()
+    assert frame.locator("[data-figure=map] .point").count() > 8
+
+
+def test_an_export_has_the_step_zoom_and_callouts_on_screen(visit, tiny_server, tmp_path):
+    page = visit(tiny_server.url + "?step=10&view=12", color_scheme="dark")
+    click(page, "[data-pin]")
+    assert page.locator("[data-figure=map] image").count() == 1
+    left, top = point_at(page, "map", -0.5, 0.2)
+    page.mouse.down()
+    page.mouse.move(left + 250, top + 200, steps=4)
+    page.mouse.up()
+    settle(page)
+    zoom = page.evaluate("document.querySelector('[data-figure=map]').layout.xaxis.range")
+
+    page.click("[data-export]")
+    page.select_option("[name=panel]", "map")
+    page.wait_for_selector("[data-figure-caption]:has-text('MTA at step 10 of 50. The views')")
+    with page.expect_request("**/tta/export*") as request, page.expect_download() as download:
+        page.click("[data-format=svg]")
+    assert request.value.post_data_json["shot"]["ranges"][0] == zoom
+    assert download.value.suggested_filename == "map.svg"
+    svg = ElementTree.parse(download.value.path()).getroot()
+    assert len(svg.findall(".//{*}image")) == 1
+    assert "rgb(255, 255, 255)" in svg.find("{*}rect").get("style")
+    shown = page.evaluate("document.querySelector('.preview > div').layout.xaxis.range")
+    assert shown[1] - shown[0] < 0.8

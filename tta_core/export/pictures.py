@@ -1,0 +1,101 @@
+"""Still figures at their exact printed size, and animations."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from tta_core.errors import InputError
+from tta_core.export.browser import renderer
+from tta_core.figures.live import Figure
+from tta_core.figures.mta_story import moving_steps, step_stops
+from tta_core.figures.still import SIZES, Still
+
+# TrueType faces only: a browser embeds OpenType and variable fonts as Type 3, which publishers refuse.
+PRINT_FONT = (
+    "Arial, 'Liberation Sans', Helvetica, 'DejaVu Sans', 'Microsoft YaHei', 'Arial Unicode MS', "
+    "'WenQuanYi Micro Hei', 'Droid Sans Fallback', sans-serif"
+)
+DOTS_PER_INCH = {"column": 600, "double": 600, "slide": 288}
+VIDEO_SCALE = 1.6  # 1280 × 720 for a slide
+MAX_FRAMES = 60
+FRAMES_PER_SECOND = 10
+
+
+def for_print(still: Still, step: int | None = None) -> Figure:
+    figure = still.draw(step)
+    figure["layout"]["font"] = figure["layout"]["font"] | {"family": PRINT_FONT}
+    return figure
+
+
+def _inches(still: Still, figure: Figure) -> tuple[float, float]:
+    width = SIZES[str(still.size)].inches
+    return width, width * figure["layout"]["height"] / figure["layout"]["width"]
+
+
+def pdf(still: Still) -> bytes:
+    figure = for_print(still)
+    return renderer().print(_svg(still, figure).decode(), *_inches(still, figure))
+
+
+def svg(still: Still) -> bytes:
+    return _svg(still, for_print(still))
+
+
+def _svg(still: Still, figure: Figure) -> bytes:
+    size = 'width="{:.5g}in" height="{:.5g}in"'.format(*_inches(still, figure))
+    return re.sub(rb'width="[\d.]+" height="[\d.]+"', size.encode(), renderer().render(figure, "svg", 1), count=1)
+
+
+def png(still: Still) -> bytes:
+    figure, density = for_print(still), DOTS_PER_INCH[str(still.size)]
+    scale = (_inches(still, figure)[0] * density + 0.01) / figure["layout"]["width"]
+    packed = BytesIO()
+    picture = Image.open(BytesIO(renderer().render(figure, "png", scale))).convert("RGB")
+    picture.save(packed, "PNG", dpi=(density, density), compress_level=1)
+    return packed.getvalue()
+
+
+def _frames(still: Still) -> Iterator[tuple[Image.Image, int]]:
+    """Each step at which something moves, and how many ticks it stays on screen."""
+    if still.shot.panel == "filmstrip" or not (last := still.run.trace(still.method).steps):
+        raise InputError(f"The {still.shot.panel} figure has no steps to animate.")
+    if still.method == "mta":
+        steps, rests = moving_steps(still.run.trace("mta")), step_stops(still.run.trace("mta"))
+    else:
+        steps = rests = list(range(last + 1))
+    chosen = sorted({steps[round(place)] for place in np.linspace(0, len(steps) - 1, MAX_FRAMES)})
+    for step in chosen:
+        picture = Image.open(BytesIO(renderer().render(for_print(still, step), "png", VIDEO_SCALE))).convert("RGB")
+        yield picture, 20 if step == last else 10 if step == 0 else 6 if step in rests else 1
+
+
+def gif(still: Still) -> bytes:
+    pictures, ticks = zip(*_frames(still), strict=True)
+    # One palette for all frames, or whatever stands still would flicker.
+    samples = np.vstack([pictures[0], pictures[len(pictures) // 2], pictures[-1]])
+    palette = Image.fromarray(samples).quantize(method=Image.Quantize.FASTOCTREE, kmeans=0)
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    packed = BytesIO()
+    durations = [1000 * count // FRAMES_PER_SECOND for count in ticks]
+    first.save(packed, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return packed.getvalue()
+
+
+def mp4(still: Still) -> bytes:
+    """H.264 in 4:2:0, which PowerPoint, Keynote and browsers all play."""
+    import av
+
+    packed = BytesIO()
+    with av.open(packed, "w", format="mp4") as video:
+        stream = video.add_stream("libx264", FRAMES_PER_SECOND, options={"crf": "17", "preset": "veryfast"})
+        assert isinstance(stream, av.VideoStream)
+        for number, (picture, ticks) in enumerate(_frames(still)):
+            if number == 0:
+                stream.width, stream.height, stream.pix_fmt = picture.width // 2 * 2, picture.height // 2 * 2, "yuv420p"
+            for _ in range(ticks):
+                video.mux(stream.encode(av.VideoFrame.from_image(picture.crop((0, 0, stream.width, stream.height)))))
+        video.mux(stream.encode())
+    return packed.getvalue()
