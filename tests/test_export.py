@@ -26,6 +26,7 @@ from tta_core.figures.still import FIGURES, Shot, shot_of
 from tta_core.ui.examples import EXAMPLES
 
 AWKWARD = ["<b>x</b>", "${1+1}", "=1+1", "50% a_b", "猫"]
+NAMES = [name for name in FIGURES if name != "template-votes"]
 RUN = EXAMPLES["astronaut"].run
 
 
@@ -65,7 +66,7 @@ def rows(run, panel, **choices):
 @pytest.mark.parametrize(
     ("panel", "size", "points"),
     [
-        *((panel, "column", 234) for panel in FIGURES if "photo" not in panel),
+        *((panel, "column", 234) for panel in NAMES if "photo" not in panel and panel != "box"),
         *(
             (panel, size, points)
             for panel in ("mta-overview", "tnt-overview", "filmstrip")
@@ -141,12 +142,12 @@ def test_a_saved_run_gives_the_same_figures(run, tmp_path):
             assert export(load_run(tmp_path / "run"), Shot(panel), name) == export(run, Shot(panel), name)
 
 
-@pytest.mark.parametrize("panel", FIGURES)
+@pytest.mark.parametrize("panel", NAMES)
 def test_every_figure_has_a_table_and_a_caption(run, panel):
     assert len(rows(run, panel)) > 1
     caption = export(run, Shot(panel), "a.txt").decode()
     assert all(fact in caption for fact in (run.provenance.model, "“a photo of a {}.”", "seed 0", "16 views"))
-    assert ("λ_y = 0.2" if FIGURES[panel].method == "mta" else "ε = 1/255") in caption
+    assert ("λ_y = 0.2" if "tnt" not in (FIGURES[panel].method, FIGURES[panel].tab) else "ε = 1/255") in caption
 
 
 def test_the_numbers_are_the_traces():

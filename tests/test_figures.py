@@ -30,7 +30,7 @@ def points(trace):
     return np.column_stack([trace.x, trace.y])
 
 
-@pytest.mark.parametrize("panel", panels.PANELS)
+@pytest.mark.parametrize("panel", [name for name, panel in panels.PANELS.items() if not panel.needs_ensemble])
 def test_every_panel_is_a_valid_figure_for_any_photo(run, tiny, panel):
     blank = explore(Image.new("RGB", (1, 1)), methods=["mta", "tnt"], classes=CLASSES[:2], model=tiny, views=8)
     for each in (run, blank):

@@ -1,4 +1,5 @@
 import http.server
+import json
 import os
 import subprocess
 import sys
@@ -153,3 +154,39 @@ class TestClassCache:
     def test_a_folder_that_cannot_be_written_only_costs_time(self, photo, tiny, tmp_path):
         (tmp_path / "cache").write_text("a file in the way")
         assert "Encoding class names" in self.stages(photo, tiny) & self.stages(photo, tiny)
+
+
+def runs_both_methods(photo, model):
+    run = explore(
+        photo, methods=["mta", "tnt"], classes=["cat", "dog", "rocket"], model=model, views=8, tnt_tuning_views=2
+    )
+    noise = run.trace("tnt").noise
+    assert noise.shape[-1] == model.resolution
+    assert (noise[1] != noise[0]).float().mean() > 0.3
+    return run
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("name", ["RN50", "ViT-B-32", "ViT-L-14"])
+def test_the_other_backbones(name, photo):
+    model = load_model(name)
+    run = runs_both_methods(photo, model)
+    assert [run.top(method)[0]["name"] for method in ("mta", "tnt")] == ["cat", "cat"]
+    with torch.no_grad():
+        clip, _, preprocess = open_clip.create_model_and_transforms(f"{name}-quickgelu", "openai")
+        image = clip.eval().encode_image(preprocess(photo)[None], normalize=True)[0]
+        texts = clip.encode_text(open_clip.tokenize(PROMPTS), normalize=True)
+    assert run.embeddings.views[0] @ image > 0.999
+    torch.testing.assert_close(model.encode_texts(PROMPTS).cpu(), texts, atol=1e-4, rtol=0)
+
+
+def test_a_model_of_another_family_keeps_its_own_ways(tmp_path, photo):
+    vision = {"timm_model_name": "convnext_atto", "timm_pool": "", "timm_proj": "linear", "image_size": 64}
+    name = write_model(tmp_path, TINY | {"vision_cfg": vision})
+    config = json.loads((tmp_path / "open_clip_config.json").read_text())
+    (tmp_path / "open_clip_config.json").write_text(
+        json.dumps(config | {"preprocess_cfg": {"mean": [0.5] * 3, "std": [0.5] * 3}})
+    )
+    model = load_model(name, device="cpu")
+    assert_equals_open_clip(model, open_clip.create_model(name), torch.rand(3, 3, 64, 64))
+    assert runs_both_methods(photo, model).provenance.precision == "float32"

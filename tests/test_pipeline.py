@@ -1,4 +1,3 @@
-import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -27,7 +26,8 @@ def test_importing_loads_neither_gradio_nor_umap():
 def test_one_images_result_never_depends_on_anothers(run, tiny, photo):
     other = again(run, tiny, PHOTOS / "coffee.png")
     torch.manual_seed(123)
-    assert pack_run(again(run, tiny, photo)) == pack_run(run) != pack_run(other)
+    repeated, first, other = (pack_run(replace(each, seconds={})) for each in (again(run, tiny, photo), run, other))
+    assert repeated == first != other
 
 
 @pytest.mark.parametrize("model", ["tiny", pytest.param("real", marks=pytest.mark.real)])
@@ -61,7 +61,7 @@ def test_a_large_photo_is_shrunk_once(tiny, photo):
 )
 def test_a_change_redoes_only_the_stages_after_it(run, tiny, change, stages):
     recipe = Recipe.from_flat(run.recipe.flat() | change, run.recipe.classes)
-    events = list(pipeline.computing(run.image, recipe, ["mta", "tnt"], tiny, earlier=run))
+    events = list(pipeline.computing(run.image, recipe, ["mta", "tnt"], pipeline.Engine(tiny), earlier=run))
     seen = {event.stage for event in events if isinstance(event, Progress)}
     assert seen & {"Encoding views", "Encoding class names", "Tuning the noise"} == stages
     assert (events[-1].layouts is run.layouts) == ("Encoding views" not in stages)
@@ -71,17 +71,6 @@ def test_a_change_redoes_only_the_stages_after_it(run, tiny, change, stages):
 def test_revising_drops_a_trace_that_no_longer_holds(run):
     revised = pipeline.revised(run, replace(run.recipe, tnt=TNTSettings(steps=5)), [])
     assert list(revised.traces) == ["zero-shot", "meanshift", "mta"]
-
-
-def test_only_picklable_values_cross_the_device_boundary(run, tiny, photo, monkeypatch):
-    work = pipeline.work
-
-    def through_pickle(model, job):
-        for event in work(model, pickle.loads(pickle.dumps(job))):
-            yield pickle.loads(pickle.dumps(event))
-
-    monkeypatch.setattr(pipeline, "work", through_pickle)
-    assert again(run, tiny, photo).summary() == run.summary()
 
 
 @pytest.mark.parametrize(

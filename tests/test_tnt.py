@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from tests.conftest import ROOT
 from tta_core import TNTSettings, TTAError, load_model
 from tta_core.inputs.classes import prompts
-from tta_core.methods.common import Embeddings
+from tta_core.methods.common import Embeddings, Tools
 from tta_core.methods.tnt import TNTTrace, first_noise, tnt, tnt_step, vote
 from tta_core.model.clip import Model
 from tta_core.views import View, ViewSettings, draw_views, render_views
@@ -18,8 +18,8 @@ from tta_core.views import View, ViewSettings, draw_views, render_views
 REFERENCE = json.loads((ROOT / "tests/reference/tnt.json").read_text())
 
 
-def traces(*arguments):
-    return [event for event in tnt(*arguments) if isinstance(event, TNTTrace)]
+def traces(embeddings, settings, *tools):
+    return [event for event in tnt(embeddings, settings, Tools(*tools)) if isinstance(event, TNTTrace)]
 
 
 @pytest.fixture(scope="module")

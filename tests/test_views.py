@@ -75,3 +75,20 @@ def test_corruptions_have_imagenet_c_strengths():
     grey.paste((228, 228, 228), (0, 0, 112, 224))
     assert np.ptp(np.asarray(corrupt(grey, "contrast", 3, 0))) == 20
     assert len(np.unique(np.asarray(corrupt(grey, "defocus", 1, 0))[0])) == 2 * 3 + 2
+
+
+def test_crop_scale_and_flip_can_be_set():
+    views = draw_views((640, 480), ViewSettings(smallest_crop=0.5, flip=False))
+    assert min(view.width * view.height for view in views) > 0.49 * 640 * 480
+    assert not any(view.flip for view in views)
+
+
+def test_augmix_is_seeded_spares_the_original_and_leaves_the_global_generator_alone(photo):
+    plain, mixed = (draw_views(photo.size, ViewSettings(views=8, augmix=augmix)) for augmix in (False, True))
+    before = torch.get_rng_state()
+    first, again, unmixed = (
+        [render_view(photo, view, 64).tobytes() for view in views] for views in (mixed, mixed, plain)
+    )
+    assert first == again
+    assert [ours == theirs for ours, theirs in zip(first, unmixed, strict=True)] == [True] + [False] * 7
+    assert torch.equal(before, torch.get_rng_state())

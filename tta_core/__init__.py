@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tta_core.errors import TTAError as TTAError
+    from tta_core.evaluation.evaluate import evaluate as evaluate
+    from tta_core.evaluation.training import train_prompt as train_prompt
     from tta_core.export import save_figure as save_figure
     from tta_core.figures.still import plot as plot
     from tta_core.inputs.images import load_image as load_image
@@ -26,6 +28,7 @@ _HOMES = {
     "Run": "run.record",
     "TNTSettings": "methods.tnt",
     "TTAError": "errors",
+    "evaluate": "evaluation.evaluate",
     "explore": "run.pipeline",
     "explore_embeddings": "run.from_embeddings",
     "load_image": "inputs.images",
@@ -36,6 +39,7 @@ _HOMES = {
     "save_run": "run.file",
     "solve_meanshift": "methods.meanshift",
     "solve_mta": "methods.mta",
+    "train_prompt": "evaluation.training",
 }
 __all__ = list(_HOMES)
 

@@ -21,3 +21,13 @@ def finish(work: Generator[Progress, None, Result]) -> Result:
             next(work)
         except StopIteration as end:
             return end.value
+
+
+def relabelled(work: Generator[Progress, None, Result], progress: Progress) -> Generator[Progress, None, Result]:
+    """The work, as one step of something larger."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            return end.value
+        yield progress

@@ -26,6 +26,8 @@ class Spec:
         """The value as this setting's type. Numbers may come as text, from a form or a flag."""
         name = f"{self.label} ({self.symbol})" if self.symbol else self.label
         if self.limits is None:
+            if isinstance(value, bool) and self.choices and "on" in self.choices:
+                return "on" if value else "off"
             if self.choices and value not in list(self.choices):
                 raise InputError(f"{name} must be one of {', '.join(self.choices)}; got {value!r}.")
             return str(value)

@@ -75,7 +75,7 @@ def type_in(page, name, value):
 
 
 def upload(page, path, kind="photo"):
-    with page.expect_response("**/tta/open*" if kind == "photo" else "**/tta/classes*"):
+    with page.expect_response("**/tta/*?name=*"):
         page.set_input_files(f"[data-file={kind}]", path)
     page.wait_for_timeout(50)
     settle(page)

@@ -170,9 +170,9 @@ def test_every_panel_draws_and_axe_finds_nothing_serious(visit, tiny_server, opt
         assert page.evaluate("document.documentElement.scrollHeight") <= 900
     click(page, "[data-start-tour]")
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
-    for tab, key in (("mta", "chart"), ("tnt", "tnt_chart")):
+    for tab, key in (("mta", "chart"), ("tnt", "tnt_chart"), ("compare", "")):
         page.evaluate("(tab) => TTA.page.player.set({ tab })", tab)
-        for chart in CHARTS[key]:
+        for chart in CHARTS.get(key, {"compare": ""}).keys() - {"template-votes"}:
             page.evaluate("(change) => TTA.page.player.set(change)", {key: chart})
             settle(page)
             assert page.locator(f"[data-figure={chart}]:not(.empty) .main-svg").first.is_visible()

@@ -21,8 +21,8 @@ class Format:
 
 
 FORMATS = {
-    "pdf": Format("PDF", lambda still, name: pictures.pdf(still)),
-    "svg": Format("SVG", lambda still, name: pictures.svg(still)),
+    "pdf": Format("PDF", lambda still, name: pictures.pdf_of(still.draw(), str(still.size))),
+    "svg": Format("SVG", lambda still, name: pictures.svg_of(still.draw(), str(still.size))),
     "png": Format("PNG", lambda still, name: pictures.png(still)),
     "gif": Format("GIF", lambda still, name: pictures.gif(still), "slide"),
     "mp4": Format("MP4", lambda still, name: pictures.mp4(still), "slide"),
@@ -49,7 +49,7 @@ def default_panel(run: Run, kind: str) -> str:
 
 def for_export(run: Run, shot: Shot, kind: str = "pdf") -> Still:
     """On white, at a printed size."""
-    size = shot.size or FORMATS[kind].size or ("double" if shot.panel in COMPOSED else "column")
+    size = shot.size or FORMATS[kind].size or ("double" if shot.panel in (*COMPOSED, "compare") else "column")
     return Still(run, replace(shot, size=size, options={**shot.options, "theme": "light"}))
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from tta_core.corruptions import CORRUPTIONS
 from tta_core.figures.classes import path_probabilities
-from tta_core.figures.still import COMPOSED, Still
+from tta_core.figures.still import COMPOSED, FIGURES, Still
 from tta_core.figures.theme import percent
 from tta_core.inputs.classes import IMAGENET
+from tta_core.run.attachments import context_of
 from tta_core.run.recipe import SPECS
 
 _SHOWS = {
@@ -21,6 +22,10 @@ _SHOWS = {
     "class-paths": "Class probabilities for the mode at each step",
     "affinity": "The affinity between the views' predictions, ordered by predicted class",
     "grid": "The top class and the effective number of views at each λ and λ_y",
+    "template-votes": "The number of the 80 templates for which MTA gave each answer",
+    "compare": "Each method on the same views: its top classes, the weight that it gave each view (relative to its "
+    "largest, and coloured by the view's top class), and its time after the shared encoding",
+    "box": "The photo",
     "tnt-photo": "The photo, with the boxes of the views that TNT tunes on",
     "noise": "The noise added to every view, amplified",
     "change": "The change in the noise since the start, amplified",
@@ -55,14 +60,15 @@ def latex_text(text: str) -> str:
     return re.sub(r"-\{\}(?!-)", "-", "".join(map(escaped, text)))
 
 
-def _own_latex(text: str) -> str:
+def own_latex(text: str) -> str:
     return re.sub("|".join(_SYMBOLS), lambda symbol: f"${_SYMBOLS[symbol[0]]}$", text).replace("%", r"\%")
 
 
 def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str], str] = str) -> str:
     """`own` sets the caption's own words, and `theirs` whatever came from a user."""
     run, panel, recipe = still.run, still.shot.panel, still.run.recipe
-    method = "mta" if still.method == "mta" else "tnt"
+    method = FIGURES[panel].tab or still.method
+    groups = ("mta_", *["tnt_"] * ("tnt" in run.traces)) if method == "compare" else (f"{method}_",)
 
     def shows(name: str) -> str:
         return _SHOWS[name].format(projection=still.state["projection"].upper()) + "."
@@ -81,30 +87,39 @@ def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str
             if panel in COMPOSED
             else [shows(panel)]
         )
-        parts = [
-            own(" ".join([f"{method.upper()} at step {step} of {last}." if last else f"{method.upper()}.", *lettered]))
-        ]
+        parts = [own(" ".join([f"{method.upper()} at step {step} of {last}." if last else "", *lettered]).strip())]
     parts.append(f"Zero-shot CLIP predicts {answer(run.trace('zero-shot').scores)}.")
-    if method == "mta":
+    if method == "mta" and recipe.is_ensemble:
+        parts.append(f"The templates vote for {answer(run.trace('mta').scores)}; the steps are those for their mean.")
+    elif method == "mta":
         parts.append(f"At step {step}, MTA predicts {answer(path_probabilities(run)[step])}.")
-    elif "tnt" in run.traces and (trace := run.trace("tnt")).finished:
+    elif method == "tnt" and "tnt" in run.traces and (trace := run.trace("tnt")).finished:
         parts.append(
             f"The final vote gives {answer(trace.votes)} with the noise and {answer(trace.control_votes)} without."
         )
 
     made, views = run.provenance, recipe.views
     facts = [f"{len(run.views)} views", f"{len(run.class_names):,} {'ImageNet ' * (recipe.classes == IMAGENET)}classes"]
+    prompt = "the 80 templates as prompts" if recipe.is_ensemble else theirs(f"prompt “{recipe.prompt.template}”")
+    if (context := context_of(recipe)) is not None:
+        prompt = f"a CoOp prompt of {len(context)} vectors"
+    facts += [f"{len(recipe.extras)} of the views are extra images"] * bool(recipe.extras)
+    facts += [
+        own(f"{SPECS[name].label.lower()} {value}")
+        for name in ("smallest_crop", "flip", "augmix")
+        if (value := getattr(views, name)) != SPECS[name].default
+    ]
     if run.has_photo:
         facts = [
             theirs(f"Model {made.model} in {made.precision}"),
-            theirs(f"prompt “{recipe.prompt.template}”"),
+            prompt,
             *facts,
             f"seed {views.seed}",
         ]
     if views.corruption != "none":
         facts.append(f"{CORRUPTIONS[views.corruption].label} at severity {views.severity}")
     for name, value in recipe.flat().items():
-        if name.startswith(f"{method}_") or (name.startswith("map_") and "UMAP" in parts[0]):
+        if name.startswith(groups) or (name.startswith("map_") and "UMAP" in parts[0]):
             spec = SPECS[name]
             label = spec.label if name.startswith("map_") else spec.label.lower()
             facts.append(own(f"{spec.symbol} = {spec.show(value)}" if spec.symbol else f"{label} {spec.show(value)}"))
@@ -120,7 +135,7 @@ def latex(still: Still, graphic: str) -> str:
         rf"\begin{{{float_kind}}}[t]",
         r"  \centering",
         rf"  \includegraphics[width=\{width}]{{{graphic}}}",
-        rf"  \caption{{{caption(still, _own_latex, latex_text)}}}",
+        rf"  \caption{{{caption(still, own_latex, latex_text)}}}",
         rf"  \label{{fig:{re.sub('[^A-Za-z0-9]+', '-', graphic)}}}",
         rf"\end{{{float_kind}}}",
     ]

@@ -25,33 +25,30 @@ FRAMES_PER_SECOND = 10
 
 
 def for_print(still: Still, step: int | None = None) -> Figure:
-    figure = still.draw(step)
-    figure["layout"]["font"] = figure["layout"]["font"] | {"family": PRINT_FONT}
-    return figure
+    return _in_print_font(still.draw(step))
 
 
-def _inches(still: Still, figure: Figure) -> tuple[float, float]:
-    width = SIZES[str(still.size)].inches
-    return width, width * figure["layout"]["height"] / figure["layout"]["width"]
+def _in_print_font(figure: Figure) -> Figure:
+    return figure | {"layout": figure["layout"] | {"font": figure["layout"]["font"] | {"family": PRINT_FONT}}}
 
 
-def pdf(still: Still) -> bytes:
-    figure = for_print(still)
-    return renderer().print(_svg(still, figure).decode(), *_inches(still, figure))
+def _inches(figure: Figure, size: str) -> tuple[float, float]:
+    return SIZES[size].inches, SIZES[size].inches * figure["layout"]["height"] / figure["layout"]["width"]
 
 
-def svg(still: Still) -> bytes:
-    return _svg(still, for_print(still))
+def pdf_of(figure: Figure, size: str) -> bytes:
+    return renderer().print(svg_of(figure, size).decode(), *_inches(figure, size))
 
 
-def _svg(still: Still, figure: Figure) -> bytes:
-    size = 'width="{:.5g}in" height="{:.5g}in"'.format(*_inches(still, figure))
-    return re.sub(rb'width="[\d.]+" height="[\d.]+"', size.encode(), renderer().render(figure, "svg", 1), count=1)
+def svg_of(figure: Figure, size: str) -> bytes:
+    drawn = renderer().render(_in_print_font(figure), "svg", 1)
+    printed = 'width="{:.5g}in" height="{:.5g}in"'.format(*_inches(figure, size))
+    return re.sub(rb'width="[\d.]+" height="[\d.]+"', printed.encode(), drawn, count=1)
 
 
 def png(still: Still) -> bytes:
     figure, density = for_print(still), DOTS_PER_INCH[str(still.size)]
-    scale = (_inches(still, figure)[0] * density + 0.01) / figure["layout"]["width"]
+    scale = (SIZES[str(still.size)].inches * density + 0.01) / figure["layout"]["width"]
     packed = BytesIO()
     picture = Image.open(BytesIO(renderer().render(figure, "png", scale))).convert("RGB")
     picture.save(packed, "PNG", dpi=(density, density), compress_level=1)

@@ -8,15 +8,16 @@ from tta_core import player
 from tta_core.export.captions import caption
 from tta_core.figures.live import to_json
 from tta_core.figures.panels import STORIES, scene
-from tta_core.figures.still import Shot, Still
+from tta_core.figures.still import FIGURES, Shot, Still
+from tta_core.methods import QUICK_METHODS
 from tta_core.run.pipeline import solved
 from tta_core.run.record import Run
 
 
 def page(still: Still) -> str:
-    run = solved(still.run)
+    run = solved(still.run, QUICK_METHODS)
     run.layout("umap")
-    tab = "tnt" if still.method == "tnt" else "mta"
+    tab = FIGURES[still.shot.panel].tab or still.method
     shown = {key: value for key, value in still.shot.options.items() if key not in ("theme", "room")}
     start = {"state": shown | {"tab": tab}, "step": still.step, "view": still.shot.view}
     about = caption(Still(run, Shot("classes")))
@@ -29,7 +30,7 @@ def page(still: Still) -> str:
         player=player.script(),
         # JSON may spell < as an escape, so that no class name can end the script element.
         scene=to_json(scene(run, player.FIGURES, STORIES, still.callouts)).replace("<", r"\u003c"),
-        start=json.dumps(start | {"tabs": [name for name in STORIES if name in run.traces]}),
+        start=json.dumps(start | {"tabs": ["compare", *(name for name in STORIES if name in run.traces)]}),
     )
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from tta_core.errors import InputError
 from tta_core.figures import grid, noise, tuning_views, votes
 from tta_core.figures.classes import path_probabilities
+from tta_core.figures.compare import compared
 from tta_core.figures.map import meanshift_rows
 from tta_core.figures.photo import heat
 from tta_core.figures.still import Still
@@ -104,6 +105,21 @@ def _lambda_grid(still: Still) -> Rows:
         }
 
 
+def _compare(still: Still) -> Rows:
+    run = still.run
+    for method in compared(run):
+        row = {"method": method, "score_kind": run.score_kind(method), "seconds": run.seconds.get(method)}
+        row |= {
+            "true_class_rank": run.rank_of_true_class(method),
+            "same_on_seeds": run.answers_over_seeds(method).count(run.traces[method].answer),
+        }
+        for place, best in enumerate(run.top(method, 3), 1):
+            row |= {f"class_{place}": best["name"], f"score_{place}": best["score"]}
+        yield row | {
+            f"weight_{view}": weight for view, weight in enumerate(run.traces[method].view_weights(len(run.views)))
+        }
+
+
 def _pixels(values: Tensor) -> Rows:
     for row, line in enumerate(values.permute(1, 2, 0).numpy()):
         for column, (red, green, blue) in enumerate(line):
@@ -175,6 +191,9 @@ TABLES: dict[str, Callable[[Still], Rows]] = {
     "class-paths": _class_paths,
     "affinity": lambda still: _grid_of(still.run.trace("mta").affinity, "view_p", "view_q", "affinity"),
     "grid": _lambda_grid,
+    "template-votes": lambda still: _by_class(still, vote_share=still.run.trace("mta").scores),
+    "compare": _compare,
+    "box": lambda still: ({"view": index} | asdict(view) for index, view in enumerate(still.run.views)),
     "tnt-photo": lambda still: (
         {"view": view} | asdict(still.run.views[view]) for view in still.run.trace("tnt").selected_views.tolist()
     ),

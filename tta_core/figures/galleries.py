@@ -10,7 +10,6 @@ from tta_core.figures import pictures, theme
 from tta_core.figures.live import Asset, By, Figure, by, data_uri, digest
 from tta_core.figures.theme import MUTED, SMALL_SIZE, font, hidden_axis, labels, percent
 from tta_core.run.record import Run
-from tta_core.views import render_view
 
 TUNING_VIEWS_SHOWN = 6
 _ROW = 1.62  # a picture is 1 high; its row's title and its own label take the rest
@@ -49,7 +48,7 @@ def crops_figure(run: Run, count: int = 4) -> Figure:
     inlierness = run.trace("mta").inlierness.numpy()
     count = min(count, len(run.views) // 2)
     order = np.argsort(-inlierness, axis=1, kind="stable")
-    exact = [pictures.exact_view(run, view) for view in range(len(run.views))]
+    exact = pictures.exact_views(run)
 
     def entry(rank: int) -> tuple[By, By]:
         views = order[:, rank]
@@ -68,15 +67,17 @@ def tuning_views_figure(run: Run) -> Figure:
     trace = run.trace("tnt")
     views = trace.selected_views.tolist()[:TUNING_VIEWS_SHOWN]
 
+    exact = pictures.exact_views(run)
+
     def answer(embedding: Any) -> str:
         score, top = run.embeddings.probabilities(embedding).max(0)
         return f"{theme.plain(run.class_names[int(top)], 9)}<br>{percent(float(score))}"
 
     def noisy(view: int, noise: Any) -> str:
-        clean = np.asarray(render_view(run.photo, run.views[view], run.provenance.resolution))
+        clean = np.asarray(run.picture(view))
         return data_uri(Image.fromarray((clean + 255 * noise.transpose(1, 2, 0)).clip(0, 255).round().astype(np.uint8)))
 
-    without = [(pictures.exact_view(run, view), answer(run.embeddings.views[view])) for view in views]
+    without = [(exact[view], answer(run.embeddings.views[view])) for view in views]
     steps = [(digest(noise), noise) for noise in trace.noise.numpy()]
     with_noise = [
         (

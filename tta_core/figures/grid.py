@@ -3,13 +3,16 @@
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+import torch
+from torch.nn.functional import normalize
+
 from tta_core.figures import theme
 from tta_core.figures.live import Figure
-from tta_core.figures.map_keys import NARROW, class_axes, class_key, key_rows
+from tta_core.figures.map_keys import NARROW, OTHER, class_axes, class_key, key_rows
 from tta_core.figures.palette import Palette
 from tta_core.figures.theme import INK, SMALL_SIZE, font, labels, scatter
 from tta_core.methods.common import Embeddings
-from tta_core.methods.mta import MTASettings, mta
+from tta_core.methods.mta import MTASettings, effective_count, last_row, updates
 from tta_core.run.record import Run
 
 LAMBDAS = (0, 0.5, 1, 2, 4, 8, 16)
@@ -24,13 +27,11 @@ def sweep(run: Run) -> list[Cell]:
     base = replace(run.recipe.mta, lambda_affinity=0, lambda_entropy=1)
     settings, cells = _solved.get(run.embeddings, (None, []))
     if settings != base:
-        cells = []
-        for lambda_affinity in LAMBDAS:
-            for lambda_entropy in LAMBDA_YS:
-                trace = mta(
-                    run.embeddings, replace(base, lambda_affinity=lambda_affinity, lambda_entropy=lambda_entropy)
-                )
-                cells.append((int(trace.scores.argmax()), float(trace.scores.max()), float(trace.effective_views[-1])))
+        f = run.embeddings.views
+        lambdas = torch.cartesian_prod(torch.tensor(LAMBDAS), torch.tensor(LAMBDA_YS)).split(1, dim=1)
+        last = last_row(updates(f, run.view_probabilities, base, *lambdas))
+        scores, tops = run.embeddings.probabilities(normalize(last.m, dim=1)).max(1)
+        cells = list(zip(tops.tolist(), scores.tolist(), effective_count(last.y).tolist(), strict=True))
         _solved[run.embeddings] = base, cells
     return cells
 
@@ -59,7 +60,7 @@ def grid_figure(run: Run) -> Figure:
     counts = labels(columns, rows, [f"{effective:.0f}" for _, _, effective in cells], "middle center", font(SMALL_SIZE))
     answers = [top for top, _, _ in cells]
     coloured = [(index, run.class_names[index]) for index in palette.colours if index in answers]
-    entries = coloured + [(-1, "other classes")] * bool(set(answers) - palette.colours.keys())
+    entries = coloured + [(OTHER, "other classes")] * bool(set(answers) - palette.colours.keys())
     key = class_key(palette, entries, "2", shapes=[palette.symbol(index) for index, _ in entries], grids=NARROW)
     symbols = {"size": 5, "color": list(map(palette, answers)), "symbol": list(map(palette.symbol, answers))}
     badges = scatter([column + 0.33 for column in columns], [row - 0.25 for row in rows], "markers", marker=symbols)
@@ -80,7 +81,7 @@ def grid_figure(run: Run) -> Figure:
         [tiles, badges, counts, key],
         barmode="overlay",
         xaxis=ticks(
-            f'evenness λ<sub><span style="font-size:{SMALL_SIZE}px">y</span></sub>',
+            f"evenness {theme.LAMBDA_Y}",
             LAMBDA_YS,
             range=[-0.55, len(LAMBDA_YS) - 0.45],
         ),

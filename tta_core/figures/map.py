@@ -138,6 +138,7 @@ def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order:
     def coloured(by_class: Any, by_inlierness: Any, by_entropy: Any) -> By:
         return by("colour", {"class": by_class, "inlierness": by_inlierness, "entropy": by_entropy})
 
+    supplied, edge = [run.views[view].kind == "supplied" for view in order], coloured(PAPER, MUTED, MUTED)
     return {
         "size": by(
             "marks",
@@ -149,7 +150,12 @@ def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order:
         "color": coloured(
             list(map(palette, classes)), by("step", rounded(inlierness[:, order])), rounded(doubt[order], 3)
         ),
-        "line": {"color": coloured(PAPER, MUTED, MUTED), "width": 0.8},
+        "line": {
+            "color": [INK if each else edge for each in supplied],
+            "width": [2 if each else 0.8 for each in supplied],
+        }
+        if any(supplied)
+        else {"color": edge, "width": 0.8},
         "cmin": 0,
         "cmax": coloured(1, rounded(inlierness.max()), rounded(max(doubt.max(), 1e-3))),
         "colorscale": theme.AMOUNT_SCALE,
@@ -212,13 +218,13 @@ def _callouts(
             by("projection", {name: min(tops.values()) - rank * height - drop for name, rank in ranks.items()})
             for drop in (0, 0.042, 0.042 + height / 3)
         )
-        shares = [f"{view}: {theme.percent(share)}" for share in run.trace("mta").inlierness[:, view].tolist()]
+        shares = [f"view {view}: {theme.percent(share)}" for share in run.trace("mta").inlierness[:, view].tolist()]
         names.append(
             on_paper
             | {"y": label, "yanchor": "top", "text": by("step", shares), "showarrow": False, "font": font(SMALL_SIZE)}
         )
         images.append(
-            on_paper | {"y": top, "source": pictures.exact_view(run, view), "sizex": width, "sizey": height - 0.05}
+            on_paper | {"y": top, "source": pictures.exact_views(run)[view], "sizex": width, "sizey": height - 0.05}
         )
         ends = {"xref": ["x", "paper"], "yref": ["y", "paper"], "x0": x, "y0": y, "x1": edge, "y1": middle}
         leaders.append({"type": "line", **ends, "line": {"color": MUTED, "width": 0.8, "dash": "1px,2px"}})

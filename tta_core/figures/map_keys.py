@@ -16,6 +16,8 @@ MIN_DIAMETER, MAX_DIAMETER = 6.5, 56
 CAPPED_INLIERNESS = (MAX_DIAMETER / FULL_DIAMETER) ** 2
 SHRINK = by("room", {"wide": 1, "narrow": 1.6})
 
+OTHER, SUPPLIED = -1, -2  # entries of the class key that are no class
+
 STAR = {"symbol": "star", "size": 18, "line": {"color": INK, "width": 1.3}}
 LINES = {"meanshift": {"color": MUTED, "width": 1.5, "dash": "4px,3px"}, "mta": {"color": INK, "width": 2.2}}
 HEADS = {
@@ -23,7 +25,7 @@ HEADS = {
     "mta": {"symbol": "diamond", "size": 12, "color": INK, "line": {"color": PAPER, "width": 1.5}},
 }
 Grids = dict[str, tuple[int, int]]  # room → columns of the class key, and the letters that fit in one
-GRIDS: Grids = {"wide": (4, 24), "narrow": (3, 15)}
+GRIDS: Grids = {"wide": (4, 24), "narrow": (3, 17)}
 NARROW: Grids = dict.fromkeys(GRIDS, GRIDS["narrow"])
 
 
@@ -35,7 +37,8 @@ def diameters(inlierness: Any) -> NDArray[np.float64]:
 def keyed_classes(run: Run, palette: Palette) -> list[tuple[int, str]]:
     present = set(palette.predicted)
     entries = [(index, run.class_names[index]) for index in palette.colours if index in present]
-    return entries + [(-1, "other classes")] * bool(present - palette.colours.keys())
+    entries += [(OTHER, "other classes")] * bool(present - palette.colours.keys())
+    return entries + [(SUPPLIED, "extra image")] * bool(run.recipe.extras)
 
 
 def key_rows(count: int, grids: Grids = GRIDS) -> dict[str, int]:
@@ -56,7 +59,15 @@ def class_key(
         ),
         textposition="middle right",
         textfont=font(SMALL_SIZE),
-        marker={"size": 9, "color": [palette(index) for index, _ in entries], "symbol": shapes},
+        marker={
+            "size": 9,
+            "color": [PAPER if index == SUPPLIED else palette(index) for index, _ in entries],
+            "line": {
+                "color": [INK if index == SUPPLIED else PAPER for index, _ in entries],
+                "width": [2 if index == SUPPLIED else 0.8 for index, _ in entries],
+            },
+            "symbol": shapes,
+        },
         xaxis=f"x{axes}",
         yaxis=f"y{axes}",
         cliponaxis=False,
@@ -77,7 +88,12 @@ def keys(run: Run, top: Any, bottom: Any, x_domains: tuple[Any, Any] = ([0, 1], 
     palette = Palette(run)
     entries = keyed_classes(run, palette)
     shapes = by(
-        "marks", {"dots": "circle", "crops": "circle", "shapes": [palette.symbol(index) for index, _ in entries]}
+        "marks",
+        {
+            "dots": "circle",
+            "crops": "circle",
+            "shapes": ["circle" if index == SUPPLIED else palette.symbol(index) for index, _ in entries],
+        },
     )
     classes = class_key(palette, entries, "3", shapes=shapes)
     classes["visible"] = by("colour", {"class": True, "inlierness": False, "entropy": False})

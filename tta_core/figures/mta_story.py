@@ -74,7 +74,11 @@ def view_story(run: Run) -> dict[str, Any]:
     palette, thumbnails = Palette(run), pictures.thumbnails(run)
     best = run.view_probabilities.topk(min(3, len(run.class_names)))
     names = ["View 0, the original"]
-    names += [f"View {index}{', flipped' * view.flip}" for index, view in enumerate(run.views) if index]
+    names += [
+        f"View {index}{', flipped' * view.flip}{', an extra image' * (view.kind == 'supplied')}"
+        for index, view in enumerate(run.views)
+        if index
+    ]
     top_classes = [
         [
             {"name": run.class_names[index], "colour": palette(index), "score": percent(score)}
@@ -85,6 +89,8 @@ def view_story(run: Run) -> dict[str, Any]:
     return {
         "view_count": len(run.views),
         "has_photo": run.has_photo,
+        "ensemble": run.recipe.is_ensemble,
+        "answer_note": "zero-shot → now" + ", for the templates' mean" * run.recipe.is_ensemble,
         "views": [
             {"name": name, "picture": picture, "classes": classes}
             for name, picture, classes in zip(names, thumbnails, top_classes, strict=True)
@@ -143,6 +149,10 @@ def _outcome(run: Run, probabilities: Tensor) -> str:
     answer = f"keeps {quoted(run, last)}" if first == last else f"turns {quoted(run, first)} into {quoted(run, last)}"
     share, leader = trace.inlierness[-1].max(0)
     collapse = f" Inlierness collapses on view {leader} ({percent(float(share))})." if share > COLLAPSED else ""
+    if trace.ballots is not None:
+        votes = int((trace.ballots == trace.answer).sum())
+        vote = f"{votes} of the {len(trace.ballots)} templates vote for {quoted(run, trace.answer)}."
+        return f"{vote} The map shows MTA with their mean."
     return f"MTA {answer} and {ending}.{collapse}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tta_core.figures import affinity, classes, galleries, grid, loss, noise, photo, steps, tuning_views, votes
+from tta_core.figures import affinity, classes, compare, galleries, grid, loss, noise, photo, steps, tuning_views, votes
 from tta_core.figures.live import Figure
 from tta_core.figures.map import map_figure
 from tta_core.figures.mta_story import mta_story, view_story
@@ -19,6 +19,8 @@ class Panel:
     build: Callable[..., Figure]
     heights: tuple[int, int] = (230, 300)  # in pixels, at one column and at two
     needs_photo: bool = False
+    needs_ensemble: bool = False
+    tab: str = ""  # where the page offers it, if not on its method's tab
 
 
 PANELS = {
@@ -31,7 +33,14 @@ PANELS = {
     "class-paths": Panel("Classes along the path", "mta", classes.class_paths_figure),
     "affinity": Panel("The affinity matrix", "mta", affinity.affinity_figure, (300, 480)),
     "grid": Panel("The λ grid", "mta", grid.grid_figure, (270, 320)),
-    "tnt-photo": Panel("The tuning views' boxes", "zero-shot", photo.tnt_photo_figure, (270, 480), needs_photo=True),
+    "template-votes": Panel(
+        "The 80 templates' votes", "mta", compare.template_votes_figure, (150, 160), needs_ensemble=True
+    ),
+    "compare": Panel("Every method", "zero-shot", compare.compare_figure, tab="compare"),
+    "box": Panel("A view's box", "zero-shot", photo.box_figure, (270, 480), needs_photo=True, tab="compare"),
+    "tnt-photo": Panel(
+        "The tuning views' boxes", "zero-shot", photo.tnt_photo_figure, (270, 480), needs_photo=True, tab="tnt"
+    ),
     "noise": Panel("The noise", "tnt", noise.noise_figure, (396, 480)),
     "change": Panel("The change in the noise", "tnt", noise.change_figure, (396, 480)),
     "loss": Panel("The loss", "tnt", loss.loss_figure),
@@ -59,7 +68,12 @@ OPTIONS = {
 
 
 def can_draw(run: Run, name: str) -> bool:
-    return PANELS[name].method in run.traces and (run.has_photo or not PANELS[name].needs_photo)
+    panel = PANELS[name]
+    return (
+        panel.method in run.traces
+        and run.has_photo >= panel.needs_photo
+        and run.recipe.is_ensemble >= panel.needs_ensemble
+    )
 
 
 def scene(run: Run, panels: Iterable[str], methods: Iterable[str], callouts: Sequence[int] = ()) -> dict[str, Any]:

@@ -27,7 +27,8 @@ def heat(run: Run, inlierness: NDArray[np.float32]) -> NDArray[np.float32]:
         start, end = boxes[:, axis, :1], boxes[:, axis].sum(1, keepdims=True)
         covers.append((np.minimum(end, edges[1:]) - np.maximum(start, edges[:-1])).clip(min=0) * cells / length)
     across, down = covers  # views × cells: how much of each column and row a view covers
-    return (down.T * inlierness) @ across
+    on_photo = [view.kind != "supplied" for view in run.views]
+    return (down.T * inlierness * on_photo) @ across
 
 
 def _veil(run: Run, inlierness: NDArray[np.float32]) -> str:
@@ -46,7 +47,12 @@ def tnt_photo_figure(run: Run) -> Figure:
     return _photo(run, selected, [], [_box(run.views[index], "white", 1.2) for index in selected])
 
 
-def _photo(run: Run, pointable: list[int], overlays: list[Any], boxes: list[Figure]) -> Figure:
+def box_figure(run: Run) -> Figure:
+    return _photo(run, list(range(len(run.views))), [], [])
+
+
+def _photo(run: Run, views: list[int], overlays: list[Any], boxes: list[Figure]) -> Figure:
+    pointable = [index for index in views if run.views[index].kind != "supplied"]
     width, height = run.photo.size
     place = {"xref": "x", "yref": "y", "y": 0, "sizex": width, "sizey": height, "sizing": "stretch"}
     centres = scatter(
@@ -75,4 +81,4 @@ def _photo(run: Run, pointable: list[int], overlays: list[Any], boxes: list[Figu
 
 def _box(view: View, colour: str, width: float) -> Figure:
     corners = {"x0": view.left, "y0": view.top, "x1": view.left + view.width, "y1": view.top + view.height}
-    return {"type": "rect", **corners, "line": {"color": colour, "width": width}}
+    return {"type": "rect", **corners, "line": {"color": colour, "width": width}, "visible": view.kind != "supplied"}

@@ -6,7 +6,6 @@ from PIL import ImageOps
 
 from tta_core.figures.live import Asset, data_uri, digest
 from tta_core.run.record import Run
-from tta_core.views import View, render_view
 
 PHOTO_SIDE = 720
 THUMBNAIL_SIDE = 128
@@ -22,20 +21,21 @@ def photo(run: Run) -> Asset:
 
 
 def thumbnails(run: Run) -> list[Asset]:
-    def make(view: View) -> str:
-        return data_uri(render_view(run.photo, view, THUMBNAIL_SIDE), "jpeg")
+    def make(view: int) -> str:
+        return data_uri(run.picture(view, THUMBNAIL_SIDE), "jpeg")
 
     source = photo(run).id
-    return [Asset(f"{source}-{index}", partial(make, view)) for index, view in enumerate(run.views)]
+    return [Asset(f"{source}-{view}", partial(make, view)) for view in range(len(run.views))]
 
 
-def exact_view(run: Run, index: int) -> Asset:
+def exact_views(run: Run) -> list[Asset]:
     """The very pixels that the encoder was given."""
 
-    def make() -> str:
-        return data_uri(render_view(run.photo, run.views[index], run.provenance.resolution))
+    def make(view: int) -> str:
+        return data_uri(run.picture(view))
 
-    return Asset(f"{photo(run).id}-{index}-exact", make)
+    source = photo(run).id
+    return [Asset(f"{source}-{view}-exact", partial(make, view)) for view in range(len(run.views))]
 
 
 def icon(run: Run, side: int = 96) -> str:

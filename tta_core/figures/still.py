@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 from tta_core.errors import InputError
 from tta_core.figures import map_keys, theme
 from tta_core.figures.classes import path_probabilities
+from tta_core.figures.compare import compared
 from tta_core.figures.compose import Cell, compose
 from tta_core.figures.live import Figure, resolve
 from tta_core.figures.map import MAX_CALLOUTS
 from tta_core.figures.mta_story import step_stops
 from tta_core.figures.panels import OPTIONS, PANELS, can_draw
+from tta_core.methods import QUICK_METHODS
+from tta_core.run.pipeline import solved
 from tta_core.run.record import Run
 from tta_core.settings import Spec
 
@@ -43,6 +46,7 @@ class Composed:
     heights: tuple[int, int] = (0, 0)
     # panel → (title, its box in one column, its box across two), as shares of the figure.
     cells: Mapping[str, tuple[str, tuple[float, ...], tuple[float, ...]]] = field(default_factory=dict)
+    tab: str = ""
 
 
 COMPOSED = {
@@ -111,10 +115,13 @@ class Still:
             raise InputError(f"Unknown panel {shot.panel!r}. Choose from {', '.join(FIGURES)}.")
         if unknown := shot.options.keys() - OPTIONS.keys():
             raise InputError(f"Unknown option {min(unknown)!r}. Choose from {', '.join(OPTIONS)}.")
+        if shot.panel == "compare":
+            run = solved(run, QUICK_METHODS)
         self.run, self.shot, self.method = run, shot, FIGURES[shot.panel].method
         last = run.trace(self.method).steps
         if shot.panel in PANELS and not can_draw(run, shot.panel):
-            raise InputError(f"The {shot.panel} panel needs a photo, and this run has only embeddings.")
+            needed = "the 80 templates" if PANELS[shot.panel].needs_ensemble else "a photo"
+            raise InputError(f"The {shot.panel} panel needs {needed}, which this run does not have.")
         size = shot.size or ("double" if shot.panel in COMPOSED else None)
         self.size = size and _choice("Size", size, SIZES)
         self.step = last if shot.step is None else whole_number("Step", shot.step, last)
@@ -160,12 +167,15 @@ class Still:
             figure = self._overview(step)
         else:
             figure = self._panel(self.shot.panel, step)
+            rows = len(compared(self.run))
+            heights = (
+                (20 + 58 * rows, 20 + 48 * rows) if self.shot.panel == "compare" else PANELS[self.shot.panel].heights
+            )
             if self.size:
-                figure["layout"] |= dict(
-                    zip(("width", "height"), self._canvas(PANELS[self.shot.panel].heights), strict=True)
-                )
-        if self.size == "slide":
-            figure = _with_border(figure)
+                figure["layout"] |= dict(zip(("width", "height"), self._canvas(heights), strict=True))
+        if self.size:  # so that no letter touches the edge; a slide has no page around it
+            margin, border = figure["layout"]["margin"], 10 if self.size == "slide" else 2
+            figure["layout"]["margin"] = margin | {side: margin[side] + border for side in "lrtb"}
         figure["layout"] |= {"template": {}, "paper_bgcolor": resolve(theme.PAPER, self.state)}
         return figure
 
@@ -232,13 +242,6 @@ class Still:
             cells.append(Cell(figure, f"<b>Step {step}</b>", box))
         keys = resolve(map_keys.keys_figure(self.run, stacked=tall), self.state)
         return compose([*cells, Cell(keys, "", (0, height - key_height, width, key_height))], width, height)
-
-
-def _with_border(figure: Figure) -> Figure:
-    """A slide has no page around it to give it a margin."""
-    margin = figure["layout"]["margin"]
-    figure["layout"]["margin"] = margin | {side: margin[side] + 10 for side in "lrtb"}
-    return figure
 
 
 def shot_of(panel: str, **choices: Any) -> Shot:

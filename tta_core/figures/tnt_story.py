@@ -26,6 +26,7 @@ def tnt_story(run: Run) -> dict[str, Any]:
             for score, top in zip(scores, tops, strict=True)
         ]
 
+    exact = pictures.exact_views(run)
     amplification = max(1, round(VISIBLE_NOISE / settings.epsilon))
     return {
         "tnt_step_count": len(steps),
@@ -40,9 +41,7 @@ def tnt_story(run: Run) -> dict[str, Any]:
         "beta": settings.consistency_weight,
         "rate": settings.rate,
         "epsilon": in_grey_levels(settings.epsilon),
-        "tuning_views": [
-            {"view": view, "picture": pictures.exact_view(run, view)} for view in trace.selected_views.tolist()
-        ],
+        "tuning_views": [{"view": view, "picture": exact[view]} for view in trace.selected_views.tolist()],
         "clean_answers": answers(run.embeddings.views[trace.selected_views]),
         "noisy_answers": by("tnt_step", [answers(row) for row in trace.selected_embeddings]),
         "noise_picture": noise_pictures(run),

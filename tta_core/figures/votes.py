@@ -14,7 +14,7 @@ from tta_core.methods.tnt import vote
 from tta_core.run.record import Run
 
 _COLUMN = 1.62  # a bar of 100%, and the gap that holds its number
-_TEMPERATURES = (9e-5, 9e-4, 9e-3, 9e-2, 9e-1)  # the TNT paper's Table 7
+TEMPERATURES = (9e-5, 9e-4, 9e-3, 9e-2, 9e-1)  # the TNT paper's Table 7
 
 
 def votes_figure(run: Run) -> Figure:
@@ -57,7 +57,7 @@ def voter_rules(run: Run) -> Rules:
 
 def temperature_rules(run: Run) -> Rules:
     return [
-        (run.recipe.tnt.voting_views, each) for each in np.geomspace(_TEMPERATURES[0], _TEMPERATURES[-1], 33).tolist()
+        (run.recipe.tnt.voting_views, each) for each in np.geomspace(TEMPERATURES[0], TEMPERATURES[-1], 33).tolist()
     ]
 
 
@@ -73,9 +73,9 @@ def voters_figure(run: Run) -> Figure:
 
 
 def temperature_figure(run: Run) -> Figure:
-    ticks = {"tickvals": _TEMPERATURES, "ticktext": [f"{each:.5f}".rstrip("0") for each in _TEMPERATURES]}
+    ticks = {"tickvals": TEMPERATURES, "ticktext": [f"{each:.5f}".rstrip("0") for each in TEMPERATURES]}
     x_axis = theme.axis("vote temperature τ", type="log", showgrid=False, **ticks)
-    rules, current = temperature_rules(run), max(run.recipe.tnt.temperature, _TEMPERATURES[0])
+    rules, current = temperature_rules(run), max(run.recipe.tnt.temperature, TEMPERATURES[0])
     return _sweep_figure(run, [temperature for _, temperature in rules], rules, x_axis, current)
 
 

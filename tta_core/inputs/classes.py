@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Final, Literal
 
@@ -62,12 +63,11 @@ def check_classes(names: Iterable[str]) -> Classes:
         raise InputError("The class list holds characters that are not text.")
     seen: set[str] = set()
     for name in tidy:
-        spoken = name.replace("_", " ").casefold()
-        if spoken in seen:
+        if spoken(name) in seen:
             if tidy == class_names(IMAGENET):  # which has "missile" and "sunglasses" twice
                 return IMAGENET
             raise InputError(f"The class “{name}” is listed twice.")
-        seen.add(spoken)
+        seen.add(spoken(name))
     return tidy
 
 
@@ -77,6 +77,25 @@ def class_names(classes: Classes) -> tuple[str, ...]:
     from open_clip import IMAGENET_CLASSNAMES  # a second to import, and stored runs hold their own names
 
     return tuple(IMAGENET_CLASSNAMES)
+
+
+def spoken(name: str) -> str:
+    """Names that are the same here give CLIP the same prompt."""
+    return unicodedata.normalize("NFC", " ".join(name.replace("_", " ").split())).casefold()
+
+
+def index_of(name: str, names: Sequence[str]) -> int:
+    known = list(map(spoken, names))
+    if spoken(name) in known:
+        return known.index(spoken(name))
+    near = "".join(f" Did you mean “{each}”?" for each in get_close_matches(spoken(name)[:100], known, 1))
+    raise InputError(f"“{name[:60]}” is not one of the classes.{near}")
+
+
+def ensemble_templates() -> list[str]:
+    from open_clip import OPENAI_IMAGENET_TEMPLATES
+
+    return [template("{}") for template in OPENAI_IMAGENET_TEMPLATES]
 
 
 def prompts(names: Sequence[str], template: str) -> tuple[str, ...]:

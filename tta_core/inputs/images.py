@@ -27,6 +27,8 @@ def load_image(source: FilePath | Image.Image) -> Image.Image:
 
 
 def decode_image(content: bytes, name: str) -> Image.Image:
+    if not content:
+        raise InputError(f"{name} is empty.")
     too_large = InputError(f"{name} has more than the limit of {MAX_IMAGE_PIXELS // 1_000_000} megapixels.")
     try:
         image = Image.open(BytesIO(content), formats=FORMATS)
@@ -50,6 +52,13 @@ def at_working_size(image: Image.Image) -> Image.Image:
     return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.4)
 
 
+def png_of(image: Image.Image) -> bytes:
+    """The pixels, and nothing else."""
+    packed = BytesIO()
+    Image.frombytes("RGB", image.size, image.tobytes()).save(packed, "PNG", compress_level=3)
+    return packed.getvalue()
+
+
 def _as_seen(image: Image.Image) -> Image.Image:
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
@@ -64,11 +73,14 @@ def _as_seen(image: Image.Image) -> Image.Image:
         with suppress(ImageCms.PyCMSError):  # viewers ignore a broken profile too
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
-    image = image.convert("RGB")
+    if image.mode != "RGB":
+        image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    image.info = {}
-    return image
+    image.load()
+    plain = image._new(image.im)  # shares the pixels, but not the file or its tags
+    plain.info = {}
+    return plain
 
 
 def _eight_bit_grey(image: Image.Image) -> Image.Image:

@@ -10,6 +10,8 @@ MAX_IMAGE_BYTES = 100 * MEGABYTE
 MAX_IMAGE_PIXELS = 220_000_000
 MAX_CLASS_FILE_BYTES = 10 * MEGABYTE
 MAX_CLASSES = 25_000
+MAX_ENSEMBLE_CLASSES = 1000
+MAX_PROMPT_BYTES = 100 * MEGABYTE  # a CoOp checkpoint for ImageNet carries some 70 MB beside its prompt
 MAX_RUN_BYTES = 512 * MEGABYTE  # unpacked
 
 FilePath = str | PathLike[str]

@@ -4,11 +4,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from tta_core.methods.common import Embeddings
-from tta_core.methods.mta import MTASettings, MTATrace, checked_embeddings, mta
+from tta_core.methods.mta import MTASettings, MTATrace, checked_embeddings, trace_mode
 
 
 def meanshift(embeddings: Embeddings, settings: MTASettings) -> MTATrace:
-    return mta(embeddings, settings, learns_inlierness=False)
+    f = embeddings.views
+    return trace_mode(embeddings, settings, fixed_inlierness=f.new_full((len(f),), 1 / len(f)))
 
 
 def solve_meanshift(

@@ -8,8 +8,11 @@ start from m = f_0 and y = 1/N. Each round then runs two loops in turn:
 """
 
 import math
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import torch
 from numpy.typing import ArrayLike
@@ -17,7 +20,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tta_core.errors import InputError
-from tta_core.methods.common import Embeddings, LogitTrace, array, share_of
+from tta_core.methods.common import Embeddings, LogitTrace, array, share_of, with_tie_break
 from tta_core.settings import Settings, setting
 
 MIN_SQUARED_BANDWIDTH = 1e-6  # identical views have none
@@ -93,6 +96,19 @@ class MTATrace(LogitTrace):
     squared_bandwidths: Tensor = array("view")  # h²
     affinity: Tensor = array("view", "view")  # W
     converged: bool
+    ballots: Tensor | None = array("template", indexes="class", optional=True)  # each template's answer
+    mean_probability: Tensor | None = array("class", optional=True)
+
+    @property
+    def scores(self) -> Tensor:
+        if self.ballots is None or self.mean_probability is None:
+            return self.logits.softmax(-1)
+        return with_tie_break(
+            self.ballots.bincount(minlength=len(self.logits)) / len(self.ballots), self.mean_probability
+        )
+
+    def view_weights(self, count: int) -> Tensor:
+        return self.mode_weights[-1]
 
     @property
     def steps(self) -> int:
@@ -109,8 +125,12 @@ class MTATrace(LogitTrace):
 
     @property
     def effective_views(self) -> Tensor:
-        """exp H(y): N when inlierness is even, 1 when one view has it all."""
-        return torch.special.entr(self.inlierness).sum(1).exp()
+        return effective_count(self.inlierness)
+
+
+def effective_count(y: Tensor) -> Tensor:
+    """exp H(y): N when inlierness is even, 1 when one view has it all."""
+    return torch.special.entr(y).sum(-1).exp()
 
 
 def solve_mta(
@@ -124,59 +144,110 @@ def solve_mta(
     return mta(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())
 
 
-def mta(embeddings: Embeddings, settings: MTASettings, *, learns_inlierness: bool = True) -> MTATrace:
+def mta(embeddings: Embeddings, settings: MTASettings) -> MTATrace:
+    """With the 80 templates, the steps are those for their mean, and the answer is the vote of one solve for each."""
+    trace = trace_mode(embeddings, settings)
+    if embeddings.templates is None:
+        return trace
+    f, scale = embeddings.views, embeddings.logit_scale
+    view_logits = torch.stack([scale * f @ template.float().T for template in embeddings.templates])  # 80 × N × K
+    last = last_row(updates(f, view_logits.softmax(-1), settings, settings.lambda_affinity, settings.lambda_entropy))
+    logits = (last.a[:, None] @ view_logits)[:, 0] / (last.a @ f).norm(dim=1, keepdim=True)
+    return replace(trace, ballots=logits.argmax(1).cpu(), mean_probability=logits.softmax(1).mean(0).cpu())
+
+
+class Row(NamedTuple):
+    y: Tensor
+    m: Tensor
+    a: Tensor
+    log_k: Tensor
+    phase: Phase
+    round: int
+
+
+def updates(
+    f: Tensor,
+    predictions: Tensor,
+    settings: MTASettings,
+    lambda_affinity: float | Tensor,
+    lambda_entropy: float | Tensor,
+    fixed_inlierness: Tensor | None = None,
+) -> Iterator[tuple[Row, bool]]:
+    """Algorithm 2. Yields the start and each update, with whether it is the last of a round that changed nothing.
+
+    Leading axes of `predictions` or the λs are separate problems, solved as one batch; each stops when it would alone.
+    """
     form = FORMS[settings.preset]
-    f = embeddings.views
-    predictions = embeddings.probabilities(f)
-    w = predictions @ predictions.T
-    if not form.keeps_diagonal:
-        w.fill_diagonal_(0)
+    w = affinity(predictions, form)
     h2 = squared_bandwidths(f, settings.neighbour_share)
 
-    # The logs of y and K are carried along because their product can underflow for every view at once.
+    def log_kernel(m: Tensor) -> Tensor:
+        return -(f - m[..., None, :]).square().sum(-1) / h2
+
+    def changed(now: Tensor, before: Tensor) -> Tensor:
+        return (now - before).norm(dim=-1, keepdim=True) >= form.tolerance
+
     m = f[0]
-    log_k = -(f - m).square().sum(1) / h2
-    log_y = torch.full_like(h2, -math.log(len(f)))
-    y = torch.full_like(h2, 1 / len(f))
+    y = torch.full_like(h2, 1 / len(f)) if fixed_inlierness is None else fixed_inlierness
     a = (torch.arange(len(f), device=f.device) == 0).float()
-    rows = [(y, m, a, log_k, Phase.START, 0)]
+    log_k = log_kernel(m)
+    yield Row(y, m, a, log_k, Phase.START, 0), False
 
-    def settled(now: Tensor, before: Tensor) -> bool:
-        return bool(torch.dist(now, before) < form.tolerance)
-
-    for round_number in range(1, form.max_rounds + 1):
+    unsettled = torch.ones(1, dtype=torch.bool, device=f.device)
+    for number in range(1, form.max_rounds + 1):
         y_at_start, m_at_start = y, m
-        k = log_k.exp()
-        for _ in range(form.max_updates if learns_inlierness else 0):
-            log_y = torch.log_softmax((k + settings.lambda_affinity * (w @ y)) / settings.lambda_entropy, 0)
-            y_before, y = y, log_y.exp()
-            rows.append((y, m, a, log_k, Phase.INLIERNESS, round_number))
-            if settled(y, y_before):
-                break
-        for _ in range(form.max_updates):
-            a = torch.softmax(log_y + log_k, 0)
-            m_before, m = m, normalize(a @ f, dim=0) if form.normalises_mode else a @ f
-            log_k = -(f - m).square().sum(1) / h2
-            rows.append((y, m, a, log_k, Phase.MODE, round_number))
-            if settled(m, m_before):
-                break
-        if converged := settled(y, y_at_start) and settled(m, m_at_start):
-            break
 
+        moving = unsettled
+        for _ in range(form.max_updates if fixed_inlierness is None else 0):
+            support = log_k.exp() + lambda_affinity * (y[..., None, :] @ w)[..., 0, :]
+            y_before, y = y, torch.where(moving, torch.softmax(support / lambda_entropy, -1), y)
+            yield Row(y, m, a, log_k, Phase.INLIERNESS, number), False
+            if not (moving := moving & changed(y, y_before)).any():
+                break
+
+        moving = unsettled
+        for _ in range(form.max_updates):
+            a = torch.where(moving, torch.softmax(y.log() + log_k, -1), a)  # y K can underflow for every view at once
+            m_before, m = m, normalize(a @ f, dim=-1) if form.normalises_mode else a @ f
+            log_k = log_kernel(m)
+            unsettled, moving = changed(y, y_at_start) | changed(m, m_at_start), moving & changed(m, m_before)
+            yield Row(y, m, a, log_k, Phase.MODE, number), not unsettled.any()
+            if not moving.any():
+                break
+
+        if not unsettled.any():
+            return
+
+
+def last_row(rows: Iterator[tuple[Row, bool]]) -> Row:
+    return deque(rows, maxlen=1)[0][0]
+
+
+def trace_mode(embeddings: Embeddings, settings: MTASettings, fixed_inlierness: Tensor | None = None) -> MTATrace:
+    f = embeddings.views
+    predictions = embeddings.probabilities(f)
+    lambdas = settings.lambda_affinity, settings.lambda_entropy
+    rows, settled = zip(*updates(f, predictions, settings, *lambdas, fixed_inlierness), strict=True)
     *columns, phases, rounds = zip(*rows, strict=True)
     inlierness, modes, mode_weights, log_kernel = (torch.stack(column).cpu() for column in columns)
     return MTATrace(
-        logits=embeddings.logits(normalize(m, dim=0)).cpu(),
+        logits=embeddings.logits(normalize(rows[-1].m, dim=0)).cpu(),
         inlierness=inlierness,
         modes=modes,
         mode_weights=mode_weights,
         kernel=log_kernel.exp(),
         phases=torch.tensor(phases),
         rounds=torch.tensor(rounds),
-        squared_bandwidths=h2.cpu(),
-        affinity=w.cpu(),
-        converged=converged,
+        squared_bandwidths=squared_bandwidths(f, settings.neighbour_share).cpu(),
+        affinity=affinity(predictions, FORMS[settings.preset]).cpu(),
+        converged=settled[-1],
     )
+
+
+def affinity(predictions: Tensor, form: Form) -> Tensor:
+    """Algorithm 3: w_pq = s_p·s_q."""
+    w = predictions @ predictions.mT
+    return w if form.keeps_diagonal else w * (1 - torch.eye(w.shape[-1], device=w.device))
 
 
 def squared_bandwidths(f: Tensor, neighbour_share: float) -> Tensor:

@@ -8,10 +8,9 @@ One noise tensor ξ is added to every view. The K most confident noisy views are
 At the end all views are encoded with ξ, and the K′ most confident vote at temperature τ.
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import torch
@@ -19,9 +18,12 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from tta_core.errors import InputError
-from tta_core.methods.common import Embeddings, Encoder, Trace, array, entropy, most_confident
+from tta_core.methods.common import Embeddings, Tools, Trace, array, even_over, marginal_entropy, most_confident
 from tta_core.progress import Progress
 from tta_core.settings import Settings, Value, setting
+
+if TYPE_CHECKING:
+    from tta_core.model.clip import Model
 
 _WEIGHTS = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2)
 _GRADIENT_SCALE = 128.0  # keeps float16 gradients from underflowing; only their sign is used
@@ -114,6 +116,9 @@ class TNTTrace(Trace):
     def scores(self) -> Tensor:
         return self.votes
 
+    def view_weights(self, count: int) -> Tensor:
+        return even_over(self.voters, count)
+
     @property
     def steps(self) -> int:
         return len(self.loss) - 1
@@ -123,12 +128,11 @@ class TNTTrace(Trace):
         return len(self.votes) > 0
 
 
-def tnt(
-    embeddings: Embeddings, settings: TNTSettings, encoder: Encoder, pixels: Tensor, seed: int
-) -> Iterator[Progress | TNTTrace]:
+def tnt(embeddings: Embeddings, settings: TNTSettings, tools: Tools) -> Iterator[Progress | TNTTrace]:
     """Yields the trace so far after every step. Only the last one has the answer."""
+    encoder, pixels = tools.encoder, tools.pixels
     settings.check_views(len(pixels))
-    noise = first_noise(pixels.shape[1:], settings.epsilon, seed).to(embeddings.views.device)
+    noise = first_noise(pixels.shape[1:], settings.epsilon, tools.seed).to(embeddings.views.device)
     noisy = yield from encoder.encoding_images(pixels, noise, "Choosing TNT's views")
     selected = most_confident(embeddings.logits(noisy), settings.tuning_views).cpu()
     tuning_pixels = pixels[selected].to(noise.device)
@@ -160,7 +164,7 @@ def first_noise(shape: tuple[int, ...], epsilon: float, seed: int) -> Tensor:
 
 @torch.enable_grad()
 def tnt_step(
-    embeddings: Embeddings, settings: TNTSettings, encoder: Encoder, tuning_pixels: Tensor, noise: Tensor
+    embeddings: Embeddings, settings: TNTSettings, encoder: "Model", tuning_pixels: Tensor, noise: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The next noise, with the embeddings and loss terms at this one. No other view has a gradient, so none is run."""
     variable = noise.clone().requires_grad_()
@@ -174,7 +178,7 @@ def tnt_step(
 
 def loss_terms(embeddings: Embeddings, f: Tensor, settings: TNTSettings) -> Tensor:
     """Entropy, consistency, and their weighted sum."""
-    uncertainty = entropy(embeddings.logits(f).log_softmax(-1).logsumexp(0) - math.log(len(f)))
+    uncertainty = marginal_entropy(embeddings.logits(f))
     spread = torch.linalg.vector_norm(f[:, None] - f, dim=-1).sum() / (len(f) * (len(f) - 1))
     total = settings.entropy_weight * uncertainty + settings.consistency_weight * spread
     return torch.stack([uncertainty, spread, total])

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
 CACHE_VERSION = 1
-MAX_CACHE_BYTES = 256 * MEGABYTE
+MAX_CACHE_BYTES = 512 * MEGABYTE
 
 
 def cache_folder() -> Path:

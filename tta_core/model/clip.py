@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Generator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,15 +11,17 @@ from torch.nn.functional import normalize
 
 from tta_core.errors import InputError
 from tta_core.model.device import views_per_chunk
-from tta_core.model.image_tower import image_tower
-from tta_core.model.text_tower import TextTower
+from tta_core.model.image_tower import can_tune, image_tower
+from tta_core.model.loading import load_model
+from tta_core.model.text_tower import SoftPrompt, TextTower
 from tta_core.progress import Progress, finish
 
 
 class Model:
     def __init__(self, name: str, clip: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.name, self.device = name, device
-        self.precision = str(dtype).removeprefix("torch.")
+        self.asked_precision = "float32" if dtype == torch.float32 else "auto"
+        self.precision = str(dtype if can_tune(clip.visual) else torch.float32).removeprefix("torch.")
         self.text_checksum = _text_checksum(clip)
         self.logit_scale = round(clip.logit_scale.exp().item(), 4)
         preprocess = clip.visual.preprocess_cfg
@@ -60,7 +63,14 @@ class Model:
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
         if isinstance(prompts, str) or not len(prompts):
             raise InputError("Give the prompts as a list of at least one.")
-        return normalize((yield from self._texts.encode(prompts)), dim=-1)
+        return (yield from self._texts.encode(prompts))
+
+    def soft_prompt(self, names: Sequence[str], template: str, context: Tensor | None = None) -> SoftPrompt:
+        return self._texts.soft_prompt([name.replace("_", " ") for name in names], template, context)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A forked worker has the weights already, so only the name travels."""
+        return partial(load_model, self.name, precision=self.asked_precision, device=self.device), ()
 
 
 def _text_checksum(clip: Any) -> int:

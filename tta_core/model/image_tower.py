@@ -11,19 +11,19 @@ from tta_core.model.linear import FrozenLinear
 from tta_core.model.transformer import Transformer, is_plain
 
 
+def can_tune(visual: Any) -> bool:
+    """Whether this is a plain ViT that reads its class token. Any other tower runs as open_clip has it, in float32."""
+    plain = type(visual) is VisionTransformer and visual.attn_pool is None and visual.pool_type == "tok"
+    return plain and is_plain(visual.transformer)
+
+
 def image_tower(visual: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
-    """The tuned tower for a plain ViT that reads its class token, and open_clip's own for any other."""
-    if (
-        type(visual) is VisionTransformer
-        and visual.attn_pool is None
-        and visual.pool_type == "tok"
-        and is_plain(visual.transformer)
-    ):
+    if can_tune(visual):
         return _TunedViT(visual, dtype)
 
     def encode(pixels: Tensor) -> Tensor:
-        with torch.autocast(pixels.device.type, dtype, enabled=dtype != torch.float32):
-            return visual(pixels).float()
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return visual(pixels.contiguous(memory_format=torch.channels_last))
 
     return encode
 
@@ -35,10 +35,10 @@ class _TunedViT:
         self.embed_patches = FrozenLinear(visual.conv1.weight.flatten(1), None, torch.float32)
         self.class_token, self.positions = visual.class_embedding, visual.positional_embedding
         self.first_norm, self.last_norm, self.projection = visual.ln_pre, visual.ln_post, visual.proj
-        self.transformer = Transformer(visual.transformer, dtype, causal=False)
+        self.transformer = Transformer(visual.transformer, dtype)
 
     def __call__(self, pixels: Tensor) -> Tensor:
         grid = pixels.unflatten(3, (-1, self.patch)).unflatten(2, (-1, self.patch))  # N × 3 × rows × p × columns × p
         patches = self.embed_patches(grid.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2))  # N × patches × width
         tokens = torch.cat([self.class_token.expand(len(pixels), 1, -1), patches], dim=1) + self.positions
-        return self.last_norm(self.transformer(self.first_norm(tokens))) @ self.projection
+        return self.last_norm(self.transformer.first_token(self.first_norm(tokens))) @ self.projection

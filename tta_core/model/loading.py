@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
@@ -16,8 +16,20 @@ if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
 DEFAULT_MODEL = "ViT-B-16"
-OPENAI_MODELS = ("ViT-B-16", "ViT-B-32", "ViT-L-14", "RN50")
-_WEIGHTS_FILE = "open_clip_model.safetensors"
+
+
+class Weights(NamedTuple):
+    repository: str  # where open_clip finds them
+    megabytes: int
+
+
+OPENAI_MODELS = {
+    "ViT-B-16": Weights("timm/vit_base_patch16_clip_224.openai", 600),
+    "ViT-B-32": Weights("timm/vit_base_patch32_clip_224.openai", 610),
+    "ViT-L-14": Weights("timm/vit_large_patch14_clip_224.openai", 1710),
+    "RN50": Weights("timm/resnet50_clip.openai", 410),
+}
+WEIGHTS_FILE = "open_clip_model.safetensors"
 _LOADING = Progress("Loading the model")
 
 _loaded: dict[tuple[str, torch.device, torch.dtype], "Model"] = {}
@@ -34,10 +46,21 @@ def load_model(
     """One of `OPENAI_MODELS`, or any open_clip model as ARCH:PRETRAINED. A process loads each only once."""
     device = torch.device(device) if device else best_device()
     key = name, device, working_dtype(device, precision)
-    with _one_load_at_a_time:
-        if key not in _loaded:
-            _loaded[key] = _build(*key, on_progress)
-        return _loaded[key]
+    if key not in _loaded:
+        with _one_load_at_a_time:
+            _loaded[key] = _loaded.get(key) or _build(*key, on_progress)
+    return _loaded[key]
+
+
+def needs_download(name: str) -> bool:
+    return name in OPENAI_MODELS and _cached_weights(name) is None
+
+
+def _cached_weights(name: str) -> str | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(OPENAI_MODELS[name].repository, WEIGHTS_FILE)
+    return cached if isinstance(cached, str) else None
 
 
 def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Callable[[Progress], None]) -> "Model":
@@ -52,7 +75,7 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
     # Without QuickGELU, open_clip only warns, and runs OpenAI's weights through the wrong activation.
     if name in OPENAI_MODELS:
         architecture = f"{name}-quickgelu"
-        weights = _download(name, open_clip.get_pretrained_cfg(architecture, "openai")["hf_hub"], on_progress)
+        weights = _cached_weights(name) or _download(name, on_progress)
         on_progress(_LOADING)
     elif architecture in ("local-dir", "hf-hub"):  # these hold their own configuration
         architecture, weights = name, ""
@@ -77,8 +100,8 @@ class _SkipRandomWeights(torch.overrides.TorchFunctionMode):
         return (torch.zeros if func is torch.randn else func)(*args, **kwargs)
 
 
-def _download(name: str, repository: str, on_progress: Callable[[Progress], None]) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _download(name: str, on_progress: Callable[[Progress], None]) -> str:
+    from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
     class Reporter(tqdm):  # type: ignore[misc]
@@ -89,11 +112,9 @@ def _download(name: str, repository: str, on_progress: Callable[[Progress], None
             self.n += n
             on_progress(Progress("Downloading the model (MB)", int(self.n // MEGABYTE), (self.total or 0) // MEGABYTE))
 
-    repository = repository.rstrip("/")
-    if isinstance(cached := try_to_load_from_cache(repository, _WEIGHTS_FILE), str):
-        return cached
+    repository = OPENAI_MODELS[name].repository
     try:
-        return hf_hub_download(repository, _WEIGHTS_FILE, tqdm_class=Reporter)
+        return hf_hub_download(repository, WEIGHTS_FILE, tqdm_class=Reporter)
     except Exception as error:  # the hub, its HTTP client and the disk each have errors of their own
         raise ModelError(
             f"Could not download the model {name} from huggingface.co/{repository}. "

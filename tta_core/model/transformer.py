@@ -10,6 +10,7 @@ from torch.nn import functional
 from tta_core.model.linear import FrozenLinear
 
 _QUICK_GELU_SLOPE = 1.702
+Memory = Tensor  # keys and values: 2 × batch × heads × tokens × head width
 
 
 def is_plain(transformer: Any) -> bool:
@@ -31,26 +32,47 @@ class Block:
         self.widen = FrozenLinear(source.mlp.c_fc.weight * slope, source.mlp.c_fc.bias * slope, dtype)
         self.narrow = FrozenLinear(source.mlp.c_proj.weight / slope, source.mlp.c_proj.bias, dtype)
 
-    def __call__(self, x: Tensor, *, causal: bool, keep: slice = slice(None)) -> Tensor:
-        """batch × tokens × width → the same, for the tokens in `keep`."""
-        projected = self.query_key_value(self.attention_norm(x))
-        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query[:, :, keep], key, value, is_causal=causal)
+    def __call__(self, x: Tensor, keep: slice = slice(None), past: Memory | None = None) -> tuple[Tensor, Memory]:
+        """batch × tokens × width → the same for the tokens in `keep`. With a `past`, no token sees a later one."""
+        projected = (
+            self.query_key_value(self.attention_norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        )
+        query, memory = projected.split([1, 2])
+        mask = None
+        if past is not None:
+            memory = torch.cat([past.expand(-1, len(x), -1, -1, -1), memory], dim=-2)
+            mask = torch.ones(x.shape[1], memory.shape[-2], dtype=torch.bool, device=x.device).tril(past.shape[-2])[
+                keep
+            ]
+        key, value = memory
+        attended = functional.scaled_dot_product_attention(query.squeeze(0)[:, :, keep], key, value, attn_mask=mask)
         x = x[:, keep] + self.merge_heads(attended.transpose(1, 2).flatten(2))
         hidden = self.widen(self.mlp_norm(x), silu=self.quick)
-        return x + self.narrow(hidden if self.quick else self.activation(hidden))
+        return x + self.narrow(hidden if self.quick else self.activation(hidden)), memory
 
 
 class Transformer:
-    """Returns only the token that CLIP reads, so the last block skips the others."""
+    """CLIP reads one token of each sequence, so the last block skips the others."""
 
-    def __init__(self, source: Any, dtype: torch.dtype, *, causal: bool) -> None:
+    def __init__(self, source: Any, dtype: torch.dtype) -> None:
         self.blocks = [Block(block, dtype) for block in source.resblocks]
-        self.causal = causal
 
-    def __call__(self, x: Tensor) -> Tensor:
-        """batch × tokens × width → batch × width: the end token of a text, the class token of an image."""
+    def first_token(self, x: Tensor) -> Tensor:
+        """An image's class token: batch × tokens × width → batch × width."""
         for block in self.blocks[:-1]:
-            x = block(x, causal=self.causal)
-        # The end token sees every token, so it needs no mask.
-        return self.blocks[-1](x, causal=False, keep=slice(-1, None) if self.causal else slice(1))[:, 0]
+            x, _ = block(x)
+        return self.blocks[-1](x, slice(1))[0][:, 0]
+
+    def remember(self, x: Tensor) -> list[Memory]:
+        """What later tokens can see of the opening x, in each block."""
+        memories = []
+        for block in self.blocks:
+            x, memory = block(x, past=x.new_empty(2, 1, block.heads, 0, x.shape[-1] // block.heads))
+            memories.append(memory)
+        return memories
+
+    def last_token(self, x: Tensor, opening: list[Memory]) -> Tensor:
+        """The end token of texts that continue one opening."""
+        for block, past in zip(self.blocks[:-1], opening, strict=False):
+            x, _ = block(x, past=past)
+        return self.blocks[-1](x, slice(-1, None), opening[-1])[0][:, 0]

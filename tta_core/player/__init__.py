@@ -20,6 +20,7 @@ CHARTS = {
         "class-paths": ("Classes", "CLIP's prediction for the mode, along its path."),
         "affinity": ("Affinity", "Views that predict alike (W) support each other. Point at a row."),
         "grid": ("λ grid", "The answer, and the number of effective views, at each setting."),
+        "template-votes": ("Votes", "MTA's answer: one solve for each template, then a vote."),
     },
     "tnt_chart": {
         "together": (
@@ -34,7 +35,7 @@ CHARTS = {
     },
 }
 FIGURES = (
-    *("map", "photo", "classes", "tnt-photo", "noise", "change", "loss", "votes"),
+    *("map", "photo", "classes", "tnt-photo", "noise", "change", "loss", "votes", "compare", "box"),
     *(name for charts in CHARTS.values() for name in charts),
 )
 
@@ -47,13 +48,18 @@ def script() -> str:
     return "\n".join(map(read, SCRIPTS))
 
 
-def markup(*, actions: str = "", source: str = "", controls: str = "", overlays: str = "", pin: str = "") -> str:
+def markup(
+    *, actions: str = "", source: str = "", controls: str = "", overlays: str = "", pin: str = "", costly: str = ""
+) -> str:
     """The whole page. A host fills the slots with its own buttons and controls."""
     slots = {f"{key}_switch": switch(key, key.capitalize(), choices) for key, choices in OPTIONS.items()}
     slots |= {f"{key}s": _charts(key, charts) for key, charts in CHARTS.items()}
     for key, tab in (("step", "mta"), ("tnt_step", "tnt")):
         slots[f"{tab}_transport"] = Template(read("transport.html")).substitute(key=key, method=tab.upper())
-    tabs = {tab: Template(read(f"{tab}.html")).substitute(slots, pin=pin) for tab in ("mta", "tnt")}
+    tabs = {
+        tab: Template(read(f"{tab}.html")).substitute(slots, pin=pin, costly=costly)
+        for tab in ("mta", "tnt", "compare")
+    }
     return Template(read("player.html")).substitute(
         tabs, actions=actions, source=source, controls=controls, overlays=overlays
     )

@@ -84,7 +84,7 @@ TTA.FigurePanel = class {
     this.pointed = point;
     const { view_of_row, view_of_column } = point?.data.meta ?? {};
     const view = view_of_row?.[point.y] ?? view_of_column?.[point.x] ?? point?.customdata;
-    this.player.point(Number.isInteger(view) ? view : null, this.name === "map" && event);
+    this.player.point(Number.isInteger(view) ? view : null, ["map", "compare"].includes(this.name) && event);
   }
 
   click() {

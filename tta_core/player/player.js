@@ -48,7 +48,7 @@ TTA.Player = class extends EventTarget {
   }
 
   get playback() {
-    return this.playbacks[this.state.tab === "mta" ? 0 : 1];
+    return this.playbacks[this.state.tab === "tnt" ? 1 : 0];
   }
 
   get shownFigures() {
@@ -67,6 +67,11 @@ TTA.Player = class extends EventTarget {
   load(payload, sameViews) {
     this.scene.load(payload, sameViews);
     if (!sameViews) this.pinned = this.pointed = null;
+    const ensemble = this.story("ensemble");
+    if (ensemble !== this.root.classList.contains("ensemble") && (ensemble || this.state.chart === "template-votes")) {
+      this.state.chart = ensemble ? "template-votes" : this.defaults.chart;
+    }
+    this.root.classList.toggle("ensemble", ensemble);
     this.root.classList.toggle("no-photo", !this.story("has_photo"));
     for (const playback of this.playbacks) playback.keepPlace();
     this.select();
@@ -126,7 +131,7 @@ TTA.Player = class extends EventTarget {
   }
 
   shiftSelection(shift) {
-    const order = this.state.tab === "mta" ? this.story("view_order") : this.story("tuning_views")?.map(({ view }) => view);
+    const order = this.state.tab === "tnt" ? this.story("tuning_views")?.map(({ view }) => view) : this.story("view_order");
     if (!order) return;
     this.pointed = null;
     this.pin(order.at((order.indexOf(this.state.view) + shift) % order.length));

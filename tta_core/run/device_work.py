@@ -1,20 +1,25 @@
 """The one boundary that all device work passes through.
 
-Beside the loaded model, only picklable CPU values go in and come out, and nothing here writes a cache. So the work can
-run in another process, as ZeroGPU runs it.
+Only picklable CPU values go in and come out; a model pickles as its name. Nothing here writes a cache. So the work can
+run in a forked process, as ZeroGPU runs it.
 """
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
-from tta_core.errors import ModelError
+from tta_core.errors import ModelError, TTAError
+from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings, Trace
-from tta_core.progress import Progress
+from tta_core.methods.common import Embeddings, Tools, Trace
+from tta_core.progress import Progress, relabelled
+from tta_core.run.attachments import context_of
 from tta_core.run.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -25,36 +30,86 @@ if TYPE_CHECKING:
 class Job:
     """Embeddings that are given are not computed again."""
 
+    model: "Model"
+    helper: "Model | None"  # RLCF's reward model
     recipe: Recipe
     methods: tuple[str, ...]
+    names: tuple[str, ...]
     pixels: Tensor | None
-    prompts: tuple[str, ...]
     view_embeddings: Tensor | None
-    class_embeddings: Tensor | None
+    class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
 
 
-def work(model: "Model", job: Job) -> Iterator[Progress | Embeddings | dict[str, Trace]]:
-    """Yields the embeddings, then the traces of all the quick methods at once, then each step of the slow ones."""
+Results = dict[str, tuple[Trace, float]]  # method → its trace, and the seconds it has taken
+Event = Progress | Embeddings | Results | TTAError
+Worker = Callable[[Job], Iterator[Event]]
+
+
+def work(job: Job) -> Iterator[Event]:
+    """Yields the embeddings, then all the quick methods at once, then each step of the slow ones.
+
+    An error is yielded, not raised, because ZeroGPU passes on only the name of one that is raised.
+    """
     try:
-        yield from _work(model, job)
-    except torch.OutOfMemoryError as error:
-        raise ModelError("The device ran out of memory. Try fewer views.") from error
+        yield from _work(job)
+    except torch.OutOfMemoryError:
+        yield ModelError("The device ran out of memory. Try fewer views or a smaller model.")
+    except TTAError as error:
+        yield error
 
 
-def _work(model: "Model", job: Job) -> Iterator[Progress | Embeddings | dict[str, Trace]]:
-    views, classes = job.view_embeddings, job.class_embeddings
-    if classes is None:
-        classes = yield from model.encoding_texts(job.prompts)
+def timed_solve(name: str, embeddings: Embeddings, recipe: Recipe) -> tuple[Trace, float]:
+    solve, start = METHODS[name].solve, time.perf_counter()
+    assert solve is not None
+    return solve(embeddings, *recipe.settings_of(name)), time.perf_counter() - start
+
+
+def _work(job: Job) -> Iterator[Event]:
+    model, recipe, views, classes = job.model, job.recipe, job.view_embeddings, job.class_embeddings
+    soft_prompt = partial(model.soft_prompt, job.names, recipe.prompt.template, context_of(recipe))
+    if classes is None and recipe.coop:
+        prompt = soft_prompt()
+        classes = yield from prompt.encode(prompt.context)
+    elif classes is None and recipe.is_ensemble:
+        classes = yield from _ensemble(model, job.names)
+    elif classes is None:
+        classes = yield from model.encoding_texts(prompts(job.names, recipe.prompt.template))
     if views is None:
         assert job.pixels is not None
         views = yield from model.encoding_images(job.pixels)
-    yield Embeddings(views.cpu(), classes.cpu(), model.logit_scale)
+    templates = classes if recipe.is_ensemble else None
+    if templates is not None:
+        classes = normalize(templates.mean(0, dtype=torch.float32), dim=-1)
+    embeddings = Embeddings(views, classes, model.logit_scale, templates)
+    yield embeddings.to("cpu")
 
-    embeddings = Embeddings(views.to(model.device), classes.to(model.device), model.logit_scale)
-    yield {
-        name: solve(embeddings, *job.recipe.settings_of(name)) for name in job.methods if (solve := METHODS[name].solve)
-    }
+    embeddings = embeddings.to(model.device)
+    yield {name: timed_solve(name, embeddings, recipe) for name in job.methods if METHODS[name].solve}
     for name in job.methods:
         if tune := METHODS[name].tune:
-            for event in tune(embeddings, *job.recipe.settings_of(name), model, job.pixels, job.recipe.views.seed):
-                yield event if isinstance(event, Progress) else {name: event}
+            assert job.pixels is not None
+            tools = Tools(
+                model,
+                job.pixels,
+                recipe.views.seed,
+                soft_prompt,
+                prompts(job.names, recipe.prompt.template),
+                job.helper,
+            )
+            seconds, start = 0.0, time.perf_counter()
+            for event in tune(embeddings, *recipe.settings_of(name), tools):
+                seconds += time.perf_counter() - start
+                yield event if isinstance(event, Progress) else {name: (event, seconds)}
+                start = time.perf_counter()
+
+
+def _ensemble(model: "Model", names: tuple[str, ...]) -> Generator[Progress, None, Tensor]:
+    """In float16, which halves 164 MB for ImageNet and moves a logit by about 0.001."""
+    templates, parts, start = ensemble_templates(), [], time.monotonic()
+    for done, template in enumerate(templates):
+        left = f", about {(time.monotonic() - start) / done * (len(templates) - done):.0f} s left" if done else ""
+        encoding = model.encoding_texts(prompts(names, template))
+        parts.append(
+            (yield from relabelled(encoding, Progress(f"Encoding the templates{left}", done, len(templates)))).half()
+        )
+    return torch.stack(parts)

@@ -6,27 +6,28 @@ import zlib
 from dataclasses import asdict, fields
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import safetensors.torch
 import torch
-from PIL import Image
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
 from tta_core.errors import InputError
-from tta_core.inputs.classes import IMAGENET
-from tta_core.inputs.images import decode_image
+from tta_core.inputs.classes import IMAGENET, Classes, index_of
+from tta_core.inputs.images import decode_image, png_of
 from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePath, read_file
+from tta_core.inputs.prompt_file import decode_context, pack_context
 from tta_core.methods import METHODS, with_baselines
 from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import Phase
 from tta_core.projection import Layouts
-from tta_core.run.recipe import Recipe
-from tta_core.run.record import Provenance, Run
+from tta_core.run.attachments import extra_view
+from tta_core.run.recipe import Attachment, Recipe
+from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.storage import write_for_user
-from tta_core.views import View
+from tta_core.views import MAX_VIEWS, View
 
 FORMAT = "tta-explorer-run"
 VERSION = 1
@@ -51,12 +52,15 @@ def pack_run(run: Run) -> bytes:
         "class_embeddings": run.embeddings.classes,
         "umap": torch.from_numpy(run.layout("umap")),
     }
+    if run.embeddings.templates is not None:
+        tensors["template_embeddings"] = run.embeddings.templates
+    tensors |= {f"repeats/{place}": repeat.view_embeddings for place, repeat in enumerate(run.repeats)}
     traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
     for method, plain in traces.items():
         for name, value in vars(run.traces[method]).items():
             if isinstance(value, Tensor):
                 tensors[f"{method}/{name}"] = value
-            else:
+            elif value is not None:
                 plain[name] = value
     manifest = {
         "format": FORMAT,
@@ -68,25 +72,29 @@ def pack_run(run: Run) -> bytes:
         "logit_scale": run.embeddings.logit_scale,
         "views": [asdict(view) for view in run.views],
         "traces": traces,
+        "repeats": [repeat.answers for repeat in run.repeats],
+        "seconds": {name: round(run.seconds[name], 4) for name in traces if name in run.seconds},
     }
     own_storage = {name: tensor.clone(memory_format=torch.contiguous_format) for name, tensor in tensors.items()}
     members = {
         "run.json": json.dumps(manifest, ensure_ascii=False, indent=1).encode(),
         "tensors.safetensors": safetensors.torch.save(own_storage),
-        "image.png": _png(run.image),
+        "image.png": png_of(run.image),
     }
     if run.recipe.views.corruption != "none":
-        members["corrupted.png"] = _png(run.photo)
+        members["corrupted.png"] = png_of(run.photo)
+    if run.recipe.coop:
+        members["prompt.safetensors"] = run.recipe.coop.content
+    members |= {f"extras/{place}.png": extra.content for place, extra in enumerate(run.recipe.extras)}
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in members.items():  # a bare ZipInfo has a fixed date, so equal runs give equal files
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=4)
-    return packed.getvalue()
-
-
-def _png(image: Image.Image) -> bytes:
-    packed = BytesIO()
-    Image.frombytes("RGB", image.size, image.tobytes()).save(packed, "PNG", compress_level=3)  # pixels, nothing else
+            archive.writestr(
+                zipfile.ZipInfo(name),
+                content,
+                zipfile.ZIP_DEFLATED,
+                compresslevel=1 if len(content) > 50 * MEGABYTE else 4,
+            )
     return packed.getvalue()
 
 
@@ -139,7 +147,19 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     json.dumps(manifest, ensure_ascii=False, allow_nan=False).encode()  # JSON can spell what is no text or number
     names = _typed(tuple[str, ...], manifest, "class_names")
     _require(2 <= len(names) <= MAX_CLASSES, "the class list")
-    recipe = Recipe.from_flat(manifest["settings"], IMAGENET if manifest["class_list"] == IMAGENET else names)
+    views = _typed(tuple[View, ...], manifest, "views")
+    _require(len(views) <= MAX_VIEWS, "the list of views")
+    supplied = sum(view.kind == "supplied" for view in views)
+    extras = tuple(
+        extra_view(decode_image(_member(archive, f"extras/{place}.png"), "an extra image")) for place in range(supplied)
+    )
+    coop = None
+    if "prompt.safetensors" in archive.namelist():
+        coop = Attachment(pack_context(decode_context(_member(archive, "prompt.safetensors"), "its prompt")))
+    classes: Classes = IMAGENET if manifest["class_list"] == IMAGENET else names
+    recipe = Recipe.from_flat(manifest["settings"], classes, coop=coop, extras=extras)
+    if recipe.compare.true_class.strip():
+        index_of(recipe.compare.true_class, names)
     provenance = _typed(Provenance, manifest, "provenance")
     _require(0 < provenance.resolution <= 1024, "the resolution")
     _require(0 < manifest["logit_scale"] <= 1e6, "the logit scale")
@@ -147,8 +167,8 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     photo = image = decode_image(_member(archive, "image.png"), "image.png")
     if recipe.views.corruption != "none":
         photo = decode_image(_member(archive, "corrupted.png"), "corrupted.png")
-    views = _typed(tuple[View, ...], manifest, "views")
-    _require(len(views) == recipe.views.views and all(view.fits(photo.size) for view in views), "the list of views")
+    in_order = all(view.kind != "supplied" for view in views[: recipe.views.views])
+    _require(len(views) == recipe.view_count and in_order and all(view.fits(photo.size) for view in views), "a view")
 
     tensors = safetensors.torch.load(_member(archive, "tensors.safetensors"))
     sizes = {"view": len(views), "class": len(names), "side": provenance.resolution, "phase": len(Phase)}
@@ -156,13 +176,24 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
         _tensor(tensors, "view_embeddings", sizes, ("view", "feature")),
         _tensor(tensors, "class_embeddings", sizes, ("class", "feature")),
         float(manifest["logit_scale"]),
+        _tensor(tensors, "template_embeddings", sizes, ("template", "class", "feature"))
+        if recipe.is_ensemble
+        else None,
     )
     layouts = Layouts(embeddings.views.numpy(), {recipe.map: _tensor(tensors, "umap", sizes, ("view", 2)).numpy()})
     traces = {
         method: _trace(method, manifest["traces"][method], tensors, dict(sizes))
         for method in with_baselines(manifest["traces"])
     }
-    return Run(image, photo, recipe, provenance, views, names, embeddings, traces, layouts)
+    manifest = {"seconds": {}, "repeats": []} | manifest
+    repeats = tuple(
+        Repeat(_tensor(tensors, f"repeats/{place}", sizes, ("view", "feature")), answers)
+        for place, answers in enumerate(
+            _typed(list[dict[str, Annotated[int, Field(ge=0, lt=len(names))]]], manifest, "repeats")
+        )
+    )
+    seconds = _typed(dict[str, float], manifest, "seconds")
+    return Run(image, photo, recipe, provenance, views, names, embeddings, traces, layouts, seconds, repeats)
 
 
 def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Trace:
@@ -170,7 +201,7 @@ def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes
     arrays = {
         field.name: _tensor(tensors, f"{method}/{field.name}", sizes, **field.metadata)
         for field in fields(kind)
-        if field.metadata
+        if field.metadata and (field.default is not None or f"{method}/{field.name}" in tensors)
     }
     return kind(**plain, **arrays)
 
@@ -194,5 +225,6 @@ def _tensor(
             tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < sizes[indexes], f"an index in {name}"
         )
     else:
-        _require(tensor.dtype == torch.float32 and tensor.isfinite().all(), f"a value in {name}")
+        dtype = torch.float16 if name == "template_embeddings" else torch.float32
+        _require(tensor.dtype == dtype and tensor.isfinite().all(), f"a value in {name}")
     return tensor

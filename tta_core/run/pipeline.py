@@ -1,7 +1,7 @@
 """image → views → embeddings → traces. A change recomputes only the stages to its right."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -9,27 +9,40 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from tta_core.corruptions import corrupt
-from tta_core.errors import InputError
-from tta_core.inputs.classes import IMAGENET, class_names, load_classes, prompts
+from tta_core.errors import InputError, TTAError
+from tta_core.inputs.classes import IMAGENET, class_names, index_of, load_classes
 from tta_core.inputs.images import at_working_size, load_image
-from tta_core.inputs.limits import FilePath
+from tta_core.inputs.limits import MAX_ENSEMBLE_CLASSES, FilePath
 from tta_core.methods import METHODS, with_baselines
-from tta_core.methods.common import Embeddings, Trace
+from tta_core.methods.common import Embeddings
 from tta_core.methods.mta import MTASettings
 from tta_core.methods.tnt import TNTSettings
 from tta_core.model import class_cache
 from tta_core.model.loading import DEFAULT_MODEL, load_model
 from tta_core.progress import Progress
 from tta_core.projection import Layouts, MapSettings
-from tta_core.run.device_work import Job, work
-from tta_core.run.recipe import PromptSettings, Recipe
-from tta_core.run.record import Provenance, Run
-from tta_core.views import ViewSettings, draw_views, render_views
+from tta_core.run import device_work
+from tta_core.run.attachments import coop_prompt, extra_views, picture_of
+from tta_core.run.device_work import Job, Results, Worker, timed_solve
+from tta_core.run.recipe import Recipe
+from tta_core.run.record import Provenance, Repeat, Run
+from tta_core.settings import Value
+from tta_core.views import draw_views, stack_pixels
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
 DEFAULT_METHODS = ("mta",)
+Report = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The models that a run needs, and what does their work."""
+
+    model: "Model"
+    helper: "Model | None" = None
+    work: Worker = device_work.work
 
 
 def explore(
@@ -37,28 +50,29 @@ def explore(
     *,
     methods: Iterable[str] = DEFAULT_METHODS,
     classes: FilePath | Iterable[str] = IMAGENET,
-    template: str = PromptSettings.template,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
-    views: int = ViewSettings.views,
-    seed: int = ViewSettings.seed,
-    corruption: str = ViewSettings.corruption,
-    severity: int = ViewSettings.severity,
+    coop: FilePath | None = None,
+    extra_images: Iterable[FilePath | Image.Image] = (),
     mta: MTASettings | None = None,
     tnt: TNTSettings | None = None,
     map: MapSettings | None = None,
-    on_progress: Callable[[Progress], None] = lambda progress: None,
+    on_progress: Report = lambda progress: None,
+    **settings: Value,
 ) -> Run:
-    """Run the methods on a photo, with zero-shot and their other baselines. `precision` applies to a model's name."""
+    """Run the methods on a photo, with zero-shot and their other baselines.
+
+    `settings` are named as the flags are: `views`, `seed`, `tnt_steps`. A loaded `model` keeps its precision.
+    """
     recipe = Recipe(
         classes=load_classes(classes),
-        views=ViewSettings(views=views, seed=seed, corruption=corruption, severity=severity),
-        prompt=PromptSettings(template=template),
+        coop=coop_prompt(coop),
+        extras=extra_views(extra_images),
         map=map or MapSettings(),
         mta=mta or MTASettings(),
         tnt=tnt or TNTSettings(),
     )
-    return run_recipe(image, recipe, methods, model, precision, on_progress)
+    return run_recipe(image, recipe.changed(settings), methods, model, precision, on_progress)
 
 
 def run_recipe(
@@ -67,12 +81,14 @@ def run_recipe(
     methods: Iterable[str],
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
-    on_progress: Callable[[Progress], None] = lambda progress: None,
+    on_progress: Report = lambda progress: None,
 ) -> Run:
     methods, image = check_methods(methods, recipe), at_working_size(load_image(image))
-    if isinstance(model, str):
-        model = load_model(model, precision=precision, on_progress=on_progress)
-    for event in computing(image, recipe, methods, model):
+    return last_run(computing(image, recipe, methods, load_engine(model, methods, precision, on_progress)), on_progress)
+
+
+def last_run(events: Iterable[Progress | Run], on_progress: Report = lambda progress: None) -> Run:
+    for event in events:
         if isinstance(event, Progress):
             on_progress(event)
         else:
@@ -80,11 +96,31 @@ def run_recipe(
     return run
 
 
+def helper_name(methods: Iterable[str]) -> str | None:
+    return next(filter(None, (METHODS[name].helper for name in methods)), None)
+
+
+def load_engine(model: "str | Model", methods: Iterable[str], precision: str, on_progress: Report) -> Engine:
+    if isinstance(model, str):
+        model = load_model(model, precision=precision, on_progress=on_progress)
+    name = helper_name(methods)
+    helper = (
+        load_model(name, precision=model.asked_precision, device=model.device, on_progress=on_progress)
+        if name
+        else None
+    )
+    return Engine(model, helper)
+
+
 def check_methods(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     """The methods with their baselines. Refuses, before any slow work, what would fail after it."""
     methods = with_baselines(methods)
     if "tnt" in methods:
-        recipe.tnt.check_views(recipe.views.views)
+        recipe.tnt.check_views(recipe.view_count)
+    if recipe.is_ensemble and recipe.classes != IMAGENET and len(recipe.classes) > MAX_ENSEMBLE_CLASSES:
+        raise InputError(f"The 80 templates can be used with at most {MAX_ENSEMBLE_CLASSES:,} classes.")
+    if recipe.compare.true_class.strip():
+        index_of(recipe.compare.true_class, class_names(recipe.classes))
     return methods
 
 
@@ -93,21 +129,30 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
 
     A trace that needs the encoder is kept while it still holds, and left out once it does not.
     """
-    if not (_same_views(run.recipe, recipe) and _same_prompts(run.recipe, recipe)):
+    if (run.recipe.views_key, run.recipe.prompts_key) != (recipe.views_key, recipe.prompts_key):
         return None
-    traces: dict[str, Trace] = {}
+    results: Results = {}
     for name in with_baselines([*run.traces, *methods]):
         method, trace = METHODS[name], run.traces.get(name)
         before, now = run.recipe.settings_of(name), recipe.settings_of(name)
-        if trace and before == now:
-            traces[name] = trace
+        if trace and before != now:
+            trace = method.revise(trace, run.embeddings, *before, *now) if method.revise and trace.finished else None
+        if trace:
+            results[name] = trace, run.seconds.get(name, 0.0)
         elif method.solve:
-            traces[name] = method.solve(run.embeddings, *now)
-        elif (
-            trace and trace.finished and method.revise and (kept := method.revise(trace, run.embeddings, *before, *now))
-        ):
-            traces[name] = kept
-    return replace(run, recipe=recipe, traces=traces)
+            results[name] = timed_solve(name, run.embeddings, recipe)
+    unchanged = {name for name, (trace, _) in results.items() if trace is run.traces.get(name)}
+
+    def again(repeat: Repeat) -> Repeat:
+        embeddings = replace(run.embeddings, views=repeat.view_embeddings)
+        answers = {name: answer for name, answer in repeat.answers.items() if name in unchanged}
+        quick = [name for name in results if name not in answers and METHODS[name].solve]
+        return replace(
+            repeat, answers=answers | {name: timed_solve(name, embeddings, recipe)[0].answer for name in quick}
+        )
+
+    repeats = tuple(map(again, run.repeats[: recipe.compare.seeds - 1]))
+    return _with(replace(run, recipe=recipe, traces={}, seconds={}, repeats=repeats), results)
 
 
 def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | None = None) -> Run:
@@ -118,53 +163,74 @@ def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | 
 
 
 def computing(
-    image: Image.Image, recipe: Recipe, methods: Iterable[str], model: "Model", earlier: Run | None = None
+    image: Image.Image, recipe: Recipe, methods: Iterable[str], engine: Engine, earlier: Run | None = None
 ) -> Iterator[Progress | Run]:
-    """Yields the run each time it grows. What still holds of an `earlier` run on the same image is not redone."""
+    """Yields the run each time it grows. What still holds of an `earlier` run is not redone."""
     methods = check_methods(methods, recipe)
-    if earlier and (earlier.image is not image or earlier.provenance.model != model.name):
-        earlier = None
-    run = earlier and revised(earlier, recipe, methods)
-    same_views = earlier if earlier and _same_views(earlier.recipe, recipe) else None
-    missing = tuple(name for name in methods if not (run and name in run.traces and run.traces[name].finished))
+    for event in _one_seed(image, recipe, methods, engine, earlier):
+        yield event
+        if isinstance(event, Run):
+            run = event
+    for place in range(recipe.compare.seeds - 1):
+        known = run.repeats[place].answers if place < len(run.repeats) else {}
+        if missing := [name for name in methods if name not in known]:
+            other = recipe.changed({"seed": (recipe.views.seed + place + 1) % 2**32})
+            for event in _one_seed(image, other, with_baselines(missing), engine, run):
+                if isinstance(event, Progress):
+                    yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
+                else:
+                    answers = {name: trace.answer for name, trace in event.traces.items() if trace.finished}
+                    repeat = Repeat(event.embeddings.views, {**known, **answers})
+            run = replace(run, repeats=(*run.repeats[:place], repeat, *run.repeats[place + 1 :]))
+            yield run
 
-    settings = recipe.views
-    photo = same_views.photo if same_views else corrupt(image, settings.corruption, settings.severity, settings.seed)
-    views = same_views.views if same_views else draw_views(photo.size, settings)
-    names = class_names(recipe.classes)
-    texts = prompts(names, recipe.prompt.template)
-    needs_pixels = not same_views or any(METHODS[name].tune for name in missing)
-    job = Job(
-        recipe=recipe,
-        methods=missing,
-        pixels=render_views(photo, views, model.resolution) if needs_pixels else None,
-        prompts=texts,
-        view_embeddings=same_views.embeddings.views if same_views else None,
-        class_embeddings=run.embeddings.classes if run else class_cache.recall(model, texts),
+
+def _one_seed(
+    image: Image.Image, recipe: Recipe, methods: tuple[str, ...], engine: Engine, earlier: Run | None
+) -> Iterator[Progress | Run]:
+    model = engine.model
+    if earlier and earlier.provenance.model != model.name:
+        earlier = None
+    same_views = (
+        earlier if earlier and earlier.image is image and earlier.recipe.views_key == recipe.views_key else None
     )
-    for event in work(model, job):
+    same_prompts = earlier if earlier and earlier.recipe.prompts_key == recipe.prompts_key else None
+    run = same_views and revised(same_views, recipe, methods)
+    missing = tuple(name for name in methods if not (run and name in run.traces and run.traces[name].finished))
+    if run and not missing:
+        yield run
+        return
+
+    settings, names = recipe.views, class_names(recipe.classes)
+    photo = same_views.photo if same_views else corrupt(image, settings.corruption, settings.severity, settings.seed)
+    views = same_views.views if same_views else draw_views(photo.size, settings, supplied=len(recipe.extras))
+    pixels = None
+    if not same_views or any(METHODS[name].tune for name in missing):
+        pixels = stack_pixels(picture_of(photo, recipe, views, index, model.resolution) for index in range(len(views)))
+    text_key = [repr((recipe.prompt, recipe.coop)), *names]
+    known_classes = same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key)
+    known_views = same_views.embeddings.views if same_views else None
+    for event in engine.work(Job(model, engine.helper, recipe, missing, names, pixels, known_views, known_classes)):
+        if isinstance(event, TTAError):
+            raise event
         if isinstance(event, Progress):
             yield event
         elif isinstance(event, Embeddings):
-            if job.class_embeddings is None:
-                class_cache.remember(model, texts, event.classes)
+            if known_classes is None:
+                class_cache.remember(model, text_key, event.encoded_classes)
             provenance = same_views.provenance if same_views else _provenance(model)
             layouts = same_views.layouts if same_views else Layouts(event.views.numpy())
             run = run or Run(image, photo, recipe, provenance, views, names, event, {}, layouts)
         else:
             assert run is not None
-            run = replace(run, traces={**run.traces, **event})
+            run = _with(run, event)
             yield run
 
 
-def _same_views(before: Recipe, now: Recipe) -> bool:
-    if before.views.corruption == "none":  # then the severity does nothing
-        return replace(before.views, severity=now.views.severity) == now.views
-    return before.views == now.views
-
-
-def _same_prompts(before: Recipe, now: Recipe) -> bool:
-    return (before.classes, before.prompt) == (now.classes, now.prompt)
+def _with(run: Run, results: Results) -> Run:
+    traces = {**run.traces, **{name: trace for name, (trace, _) in results.items()}}
+    seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items()}}
+    return replace(run, traces={name: traces[name] for name in METHODS if name in traces}, seconds=seconds)
 
 
 @cache

@@ -9,12 +9,13 @@ from PIL import Image
 from torch import Tensor
 
 from tta_core.errors import InputError
-from tta_core.inputs.classes import IMAGENET
+from tta_core.inputs.classes import IMAGENET, index_of
 from tta_core.methods import METHODS
 from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import MTATrace
 from tta_core.methods.tnt import TNTTrace
 from tta_core.projection import Layouts, Points
+from tta_core.run.attachments import picture_of
 from tta_core.run.recipe import Recipe
 from tta_core.views import View
 
@@ -31,6 +32,14 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False)
+class Repeat:
+    """The same photo under a later seed: its views, and each method's top class."""
+
+    view_embeddings: Tensor
+    answers: Mapping[str, int]
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     image: Image.Image = field(repr=False)  # at working size, with no metadata
     photo: Image.Image = field(repr=False)  # what the views are cut from: the image after any corruption
@@ -41,9 +50,29 @@ class Run:
     embeddings: Embeddings = field(repr=False)
     traces: Mapping[str, Trace] = field(repr=False)
     layouts: Layouts = field(repr=False)  # shared by runs that have the same views
+    seconds: Mapping[str, float] = field(default_factory=dict, repr=False)  # each method's, after the encoding
+    repeats: tuple[Repeat, ...] = field(default=(), repr=False)
+
+    def picture(self, view: int, side: int | None = None) -> Image.Image:
+        """A view, by default as the encoder saw it."""
+        return picture_of(self.photo, self.recipe, self.views, view, side or self.provenance.resolution)
+
+    def score_kind(self, method: str) -> str:
+        return "vote share" if method == "mta" and self.recipe.is_ensemble else METHODS[method].score
+
+    def rank_of_true_class(self, method: str) -> int | None:
+        """None if no true class is named, or if the method gave it nothing."""
+        if not (name := self.recipe.compare.true_class.strip()):
+            return None
+        scores = self.trace(method).scores
+        score = scores[index_of(name, self.class_names)]
+        return int((scores > score).sum()) + 1 if score > 0 else None
+
+    def answers_over_seeds(self, method: str) -> list[int]:
+        return [self.trace(method).answer, *(each.answers[method] for each in self.repeats if method in each.answers)]
 
     @overload
-    def trace(self, method: Literal["mta", "meanshift"]) -> MTATrace: ...
+    def trace(self, method: Literal["mta", "meanshift", "threshold"]) -> MTATrace: ...
     @overload
     def trace(self, method: Literal["tnt"]) -> TNTTrace: ...
     @overload
@@ -93,11 +122,16 @@ class Run:
         """The settings and each method's answer, as `tta-explorer run --json` prints them."""
         results: dict[str, dict[str, Any]] = {}
         for name, trace in self.traces.items():
-            results[name] = {"top": self.top(name), "score": METHODS[name].score}
+            results[name] = {"top": self.top(name), "score": self.score_kind(name)}
+            if self.recipe.compare.true_class.strip():
+                results[name]["true_class_rank"] = self.rank_of_true_class(name)
+            if self.repeats:
+                results[name]["answers_over_seeds"] = self.answers_over_seeds(name)
             if isinstance(trace, MTATrace):
                 results[name] |= {"steps": trace.steps, "stop_reason": trace.stop_reason}
             if isinstance(trace, TNTTrace):
                 results[name] |= {"steps": trace.steps, "control": {"top": self.top_of(trace.control_votes)}}
         made_with = {key: getattr(self.provenance, key) for key in ("model", "device", "precision")}
+        attached = {"coop": bool(self.recipe.coop), "extra_images": len(self.recipe.extras)}
         classes = IMAGENET if self.recipe.classes == IMAGENET else list(self.class_names)
-        return {"settings": made_with | {"classes": classes} | self.recipe.flat(), "results": results}
+        return {"settings": made_with | {"classes": classes} | attached | self.recipe.flat(), "results": results}

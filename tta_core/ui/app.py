@@ -1,9 +1,11 @@
 """The Gradio app: one HTML component that holds the player, and one queued event that does the model's work."""
 
 import json
+import os
 import time
 import tomllib
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import gradio as gr
@@ -13,15 +15,28 @@ from tta_core.errors import InputError
 from tta_core.figures.map import MAX_CALLOUTS
 from tta_core.inputs.limits import MAX_IMAGE_BYTES, too_large
 from tta_core.methods.tnt import TNTSettings
-from tta_core.model.loading import DEFAULT_MODEL, BackgroundModel
+from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.projection import warm_up_umap
 from tta_core.run.recipe import SPECS, Recipe, flat_name
 from tta_core.ui import controls
 from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
+from tta_core.ui.hosting import Host
+from tta_core.ui.line import MAX_WAITING
+from tta_core.ui.results import Evaluation
 from tta_core.ui.routes import routes
-from tta_core.ui.service import Service, form_values
+from tta_core.ui.service import Service
 
-SCRIPTS = ("form.js", "status.js", "link.js", "tour.js", "export.js", "page.js")
+SCRIPTS = (
+    "form.js",
+    "status.js",
+    "link.js",
+    "tour.js",
+    "export.js",
+    "results.js",
+    "camera.js",
+    "uploads.js",
+    "page.js",
+)
 _MOUNT = """
 TTA.page = new TTA.Page(element.querySelector(".tta"), config, (ticket) => trigger("submit", { ticket }));
 // Loaded here and not in the head, so that the first scene is fetched meanwhile.
@@ -30,9 +45,9 @@ watch("value", () => props.value && TTA.page.report(JSON.parse(props.value)));
 """
 
 
-def _config() -> dict[str, Any]:
+def _config(service: Service) -> dict[str, Any]:
     return {
-        "defaults": form_values(Recipe.from_flat(PAGE_SETTINGS)),
+        "defaults": service.form(Recipe.from_flat(PAGE_SETTINGS)),
         "presets": {
             preset: {(flat := flat_name("tnt", name)): SPECS[flat].show(value) for name, value in values.items()}
             for preset, values in TNTSettings.PRESETS.items()
@@ -42,12 +57,17 @@ def _config() -> dict[str, Any]:
                 "title": each.title,
                 "caption": each.caption,
                 "credit": each.credit,
-                "form": form_values(each.recipe),
+                "form": service.form(each.recipe, DEFAULT_MODEL),
             }
             for name, each in EXAMPLES.items()
         },
         "tour": tomllib.loads(controls.read("tour.toml"))["card"],
-        "about_tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+        "about": {
+            "tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+            "compare": "Six methods need only the embeddings. Three tune through the model, and run when you ask.",
+        },
+        "models": service.host.offered,
+        "has_results": service.evaluation is not None,
         "max_callouts": MAX_CALLOUTS,
         "max_bytes": MAX_IMAGE_BYTES,
         "too_large": str(too_large("", MAX_IMAGE_BYTES)).strip(),
@@ -56,7 +76,8 @@ def _config() -> dict[str, Any]:
 
 def build(service: Service) -> gr.Blocks:
     def work(event: gr.EventData) -> Iterator[str]:
-        yield from map(json.dumps, service.work(str(event.ticket)))
+        with closing(service.work(str(event.ticket))) as reports:  # Gradio closes this when the tab closes
+            yield from map(json.dumps, reports)
 
     # The template is constant. Nothing that a visitor sends is ever put into it.
     markup = player.markup(
@@ -64,28 +85,49 @@ def build(service: Service) -> gr.Blocks:
         source=controls.source_picker(),
         controls=controls.controls(),
         overlays=controls.read("overlays.html") + controls.export_dialog(),
+        costly=controls.costly_methods(),
         pin='<button type="button" class="link" data-pin>Pin to the map</button>',
     )
     script = "\n".join(
-        [player.script(), *map(controls.read, SCRIPTS), f"const config = {json.dumps(_config())};", _MOUNT]
+        [player.script(), *map(controls.read, SCRIPTS), f"const config = {json.dumps(_config(service))};", _MOUNT]
     )
     styles = player.read("player.css") + controls.read("page.css")
-    with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False) as blocks:
+    with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False, delete_cache=(600, 600)) as blocks:
         page = gr.HTML(
             html_template=markup,
             js_on_load=script,
             head=f"<style>{styles}</style>",
             apply_default_css=False,
         )
-        page.submit(work, outputs=page, show_progress="hidden", trigger_mode="multiple", api_visibility="undocumented")
-    return blocks
+        page.submit(
+            work,
+            outputs=page,
+            show_progress="hidden",
+            trigger_mode="multiple",
+            api_visibility="undocumented",
+            concurrency_limit=MAX_WAITING + 4,
+        )
+    return blocks.queue(max_size=4 * MAX_WAITING)
 
 
 def serve(
-    *, host: str | None = None, port: int | None = None, model: str = DEFAULT_MODEL, precision: str = "auto"
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    results: str | None = None,
+    model: str | None = None,
+    precision: str | None = None,
 ) -> None:
     """Serve until interrupted. With no host, Gradio listens on loopback, or on the address that a Space gives it."""
-    service = Service(BackgroundModel(model, precision))
+    evaluation = Evaluation(results) if results else None
+    used = evaluation.settings if evaluation else {}
+    hosting = Host(
+        model or used.get("model", DEFAULT_MODEL),
+        precision or ("float32" if used.get("precision") == "float32" else "auto"),
+    )
+    if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
+        hosting.use_zero_gpu()
+    service = Service(hosting, evaluation)
     blocks = build(service)
     try:
         _, address, _ = blocks.launch(
@@ -108,7 +150,7 @@ def serve(
             f"Cannot listen on {host or '127.0.0.1'}:{port or 7860}. Try another --port or --host."
         ) from error
     print(f"TTA Explorer is at {address}", flush=True)
-    service.model.start()
+    hosting.loader(hosting.model).start()
     warm_up_umap()
     while True:
         time.sleep(30)

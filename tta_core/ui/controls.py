@@ -7,6 +7,7 @@ from string import Template
 from tta_core.export import FORMATS
 from tta_core.figures import pictures
 from tta_core.figures.still import FIGURES, SIZES
+from tta_core.methods import METHODS
 from tta_core.methods.tnt import TNTSettings
 from tta_core.run.recipe import SPECS
 from tta_core.ui.examples import EXAMPLES
@@ -57,9 +58,20 @@ def source_picker() -> str:
     return Template(read("source.html")).substitute(examples=buttons)
 
 
+def costly_methods() -> str:
+    buttons = "".join(
+        f'<button type="button" class="button" data-method="{name}" data-helper="{method.helper or ""}" '
+        f'title="{escape(method.summary)}">'
+        f"Run {method.label}<small></small></button>"
+        for name, method in METHODS.items()
+        if method.tune
+    )
+    return f'<div class="row">{buttons}</div>'
+
+
 def export_dialog() -> str:
     panels = "".join(
-        f'<option value="{name}" data-tab="{"mta" if each.method == "mta" else "tnt"}">{escape(each.title)}</option>'
+        f'<option value="{name}" data-tab="{each.tab or each.method}">{escape(each.title)}</option>'
         for name, each in FIGURES.items()
     )
     sizes = "".join(

@@ -17,7 +17,7 @@ TTA.Export = class {
   open() {
     const { player } = this.page;
     player.playback.pause();
-    for (const option of this.fields.panel.options) option.hidden = option.disabled = option.dataset.tab !== player.state.tab;
+    for (const option of this.fields.panel.options) option.hidden = option.disabled = option.dataset.tab !== player.state.tab || (option.value === "template-votes" && !player.story("ensemble"));
     if (this.fields.panel.selectedOptions[0].hidden) this.fields.panel.value = [...this.fields.panel.options].find((option) => !option.hidden).value;
     this.dialog.querySelector("[data-format=npy]").hidden = player.state.tab !== "tnt";
     this.dialog.showModal();
@@ -33,11 +33,11 @@ TTA.Export = class {
     return {
       panel,
       size: this.fields.size.value,
-      step: panel === "tnt-photo" ? 0 : player.playback.step,
+      step: panel === "tnt-photo" || tab === "compare" ? 0 : player.playback.step,
       steps: panel === "filmstrip" ? (this.fields.steps.value.match(/\d+/g) ?? []).map(Number) : [],
       view: player.pinned,
       callouts: tab === "mta" && panel !== "filmstrip" ? callouts : [],
-      ranges: onScreen.zoom ?? null,
+      ranges: (onScreen.shown && onScreen.zoom) || null,
       options: { projection, colour, zoom, ...(marks === "crops" && { marks }) },
     };
   }

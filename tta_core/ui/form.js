@@ -1,12 +1,16 @@
 // The settings form: reading it, filling it, and keeping sliders and presets in step with the fields.
 
 TTA.Form = class {
+  coop = null;
+  extras = [];
+
   /** `changed(settled)` is called with false while a slider is still being dragged. */
   constructor(element, config, changed) {
     this.element = element;
     this.config = config;
     this.fields = element.elements;
     this.sliders = [...element.querySelectorAll("[data-stops]")];
+    this.fields.model.append(...config.models.map((name) => new Option(name, name)));
     this.preset = element.querySelector("[data-preset]");
     const apply = (settings, settled = true) => {
       this.write({ settings });
@@ -29,6 +33,12 @@ TTA.Form = class {
       this.write({ classes: this.fields.classes.value });
       changed(true);
     });
+    for (const button of element.querySelectorAll("[data-detach]")) {
+      button.addEventListener("click", () => {
+        this.write({ [button.dataset.detach]: config.defaults[button.dataset.detach] });
+        changed(true);
+      });
+    }
     element.querySelector("[data-reset]").addEventListener("click", () => apply(config.defaults.settings));
   }
 
@@ -37,10 +47,15 @@ TTA.Form = class {
     const settings = Object.keys(this.config.defaults.settings).map((name) => [name, this.fields[name].value]);
     if (this.fields.class_list.value === "imagenet") this.classes = null;
     else if (this.classes === null && this.fields.classes.value.trim()) this.classes = this.fields.classes.value;
-    return { settings: Object.fromEntries(settings), classes: this.classes };
+    return { settings: Object.fromEntries(settings), classes: this.classes, coop: this.coop, extras: this.extras };
   }
 
-  write({ settings = {}, classes }) {
+  write({ settings = {}, classes, coop = this.coop, extras = this.extras }) {
+    Object.assign(this, { coop, extras });
+    this.element.querySelector("[data-choose=coop]").hidden = Boolean(coop);
+    this.element.querySelector("[data-detach=coop]").hidden = !coop;
+    this.element.querySelector("[data-detach=extras]").hidden = !extras.length;
+    this.element.querySelector("[data-extra-count]").textContent = extras.length || "";
     for (const [name, value] of Object.entries(settings)) this.fields[name].value = value;
     if (classes !== undefined) {
       this.classes = classes;

@@ -17,6 +17,7 @@ TTA.link = {
   async copy({ shown: { example }, player, config, form, status }) {
     if (!example) return status.news("A link can reopen only an example. To keep your own photo's run, use Export.");
     const [now, original] = [form.read(), config.examples[example].form];
+    if (now.coop || now.extras.length) return status.news("A link cannot hold your files. Use Export.");
     const query = new URLSearchParams({ example, step: player.playback.step });
     for (const [name, value] of Object.entries(now.settings)) if (value !== original.settings[name]) query.set(name, value);
     if (now.classes !== original.classes) query.set("classes", now.classes ?? "imagenet");

@@ -4,7 +4,9 @@ TTA.Page = class {
   shown = {}; // the source on screen: { token, example, title, caption, credit }
   wanted = {}; // the same, for the source being fetched or computed
   job = null;
+  finished = [];
   callouts = [];
+  methods = []; // the costly ones asked for on the Compare tab
 
   constructor(root, config, submit) {
     Object.assign(this, { root, config, submit });
@@ -13,6 +15,9 @@ TTA.Page = class {
     this.form = new TTA.Form(root.querySelector("form"), config, (settled) => this.change(settled));
     this.tour = new TTA.Tour(root.querySelector(".tour"), this);
     this.export = new TTA.Export(root.querySelector(".export"), this);
+    this.results = new TTA.Results(root.querySelector(".results"), this);
+    this.camera = new TTA.Camera(root.querySelector(".camera"), this);
+    this.uploads = new TTA.Uploads(this);
     this.player.set({ theme: document.body.classList.contains("dark") ? "dark" : "light" });
     this.player.addEventListener("figures", () => this.refresh(true));
     this.player.addEventListener("settings", ({ detail }) => {
@@ -32,26 +37,11 @@ TTA.Page = class {
     });
     onClick("[data-copy-link]", () => TTA.link.copy(this));
     onClick("[data-start-tour]", () => this.tour.show(0));
-    this.acceptFiles();
+    onClick("[data-method]", ({ method }) => {
+      this.methods = [...new Set([...this.methods, method])];
+      this.change(true);
+    });
     TTA.link.open(this);
-  }
-
-  acceptFiles() {
-    for (const input of this.root.querySelectorAll("[data-file]")) {
-      input.addEventListener("change", () => {
-        if (input.files[0]) this[input.dataset.file === "photo" ? "upload" : "uploadClasses"](input.files[0]);
-        input.value = "";
-      });
-    }
-    const take = (event, { files }) => {
-      if (!files.length) return;
-      event.preventDefault();
-      this[/\.(txt|csv|tsv|json)$/i.test(files[0].name) ? "uploadClasses" : "upload"](files[0]);
-    };
-    document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-    document.addEventListener("drop", (event) => take(event, event.dataTransfer));
-    // Cells copied from a spreadsheet come with a picture of themselves.
-    document.addEventListener("paste", (event) => event.target.closest?.("textarea, input") || take(event, event.clipboardData));
   }
 
   /** Resolves to the response, or shows the error and resolves to null. */
@@ -69,26 +59,23 @@ TTA.Page = class {
   }
 
   request(extra, source = this.wanted) {
-    return JSON.stringify({ source: source.token, tab: this.player.state.tab, ...this.form.read(), ...extra });
+    return JSON.stringify({ source: source.token, tab: this.player.state.tab, methods: this.methods, ...this.form.read(), ...extra });
   }
 
   openExample(name, { settings = {}, classes, ...arrival } = {}) {
     const { form, ...about } = this.config.examples[name];
-    this.form.write({ settings: { ...form.settings, ...settings }, classes: classes === undefined ? form.classes : classes });
+    this.form.write({ ...form, settings: { ...form.settings, ...settings }, classes: classes === undefined ? form.classes : classes });
+    this.methods = [];
     this.wanted = { ...about, token: `example:${name}`, example: name, arrival };
     this.change(true);
   }
 
-  async upload(file) {
-    this.status.clear("error");
-    if (file.size > this.config.max_bytes) return this.status.error(`${file.name} ${this.config.too_large}`);
-    this.status.progress({ stage: "Reading the file" });
-    const opened = await (await this.post("open", file, file.name))?.json();
-    if (!opened) return;
+  /** Switches to a photo or run that the server has just taken in. */
+  adopt({ source, form }, title) {
     this.formBeforeUpload = this.form.read();
-    this.form.write(opened.form ?? this.withoutExample());
-    this.wanted = { token: opened.source, title: file.name, arrival: { autoplay: true } };
-    this.status.clear("progress");
+    this.form.write(form ?? this.withoutExample());
+    this.methods = [];
+    this.wanted = { token: source, title, arrival: { autoplay: true } };
     this.change(true);
   }
 
@@ -98,14 +85,8 @@ TTA.Page = class {
     const { defaults, examples } = this.config;
     const example = examples[this.shown.example]?.form ?? defaults;
     const inherited = Object.entries(defaults.settings).filter(([name]) => now.settings[name] === example.settings[name]);
-    return { settings: Object.fromEntries(inherited), classes: now.classes === example.classes ? null : now.classes };
-  }
-
-  async uploadClasses(file) {
-    const read = await (await this.post("classes", file, file.name))?.json();
-    if (!read) return;
-    this.form.write({ classes: read.names.join("\n") });
-    this.change(true);
+    const settings = { ...Object.fromEntries(inherited), true_class: "" };
+    return { settings, classes: now.classes === example.classes ? null : now.classes, extras: [] };
   }
 
   change(settled) {
@@ -142,6 +123,8 @@ TTA.Page = class {
     const sameViews = status.basis === this.basis;
     this.basis = status.basis;
     if (!sameViews) this.callouts = [];
+    this.finished = status.finished;
+    this.offer(status);
     player.load(payload, sameViews);
     if (!sameViews || player.scene.assets.size > 2000) player.scene.tidy();
     root.querySelector(".board").classList.toggle("stale", !status.methods.includes("tnt"));
@@ -150,12 +133,22 @@ TTA.Page = class {
 
     const original = this.config.examples[wanted.example]?.form;
     const asCaptioned = tab === "mta" && JSON.stringify(original) === JSON.stringify(this.form.read());
-    const caption = asCaptioned ? wanted.caption : tab === "mta" ? player.story("outcome") : this.config.about_tnt;
+    const caption = asCaptioned ? wanted.caption : tab === "mta" ? player.story("outcome") : this.config.about[tab];
     const texts = { title: asCaptioned || !original ? wanted.title : "", caption, credit: wanted.credit };
     Object.assign(texts, { "class-count": status.classes, "made-with": `Views encoded by ${status.made_with}.` });
     for (const [key, text] of Object.entries(texts)) root.querySelector(`[data-${key}]`).textContent = text ?? "";
     for (const button of root.querySelectorAll("[data-example]")) button.ariaPressed = button.dataset.example === wanted.example;
     if (tab === "mta") this.awaitUmap(status.umap, sameViews);
+  }
+
+  /** The costly methods that have not run yet, and a word on whatever would have to be downloaded first. */
+  offer({ finished, downloads }) {
+    const download = (model) => (downloads[model] ? ` (downloads ${downloads[model].toLocaleString("en")} MB)` : "");
+    for (const button of this.root.querySelectorAll("[data-method]")) {
+      button.hidden = finished.includes(button.dataset.method);
+      button.lastChild.textContent = download(button.dataset.helper);
+    }
+    for (const option of this.form.fields.model.options) option.text = option.value + download(option.value);
   }
 
   /** A new source starts from the beginning, or from where a link or the tour says. */
@@ -181,6 +174,7 @@ TTA.Page = class {
     if (!needs || this.job || !mayStart) return;
     const source = this.wanted;
     const booked = await (await this.post("book", this.request()))?.json();
+    if (!booked) this.methods = this.methods.filter((name) => this.finished.includes(name));
     if (!booked || source !== this.wanted) return;
     this.job = { key: needs, ticket: booked.ticket, results: 0, source };
     this.player.playbacks[1].followsEnd = true;
@@ -195,9 +189,12 @@ TTA.Page = class {
   }
 
   cancel() {
+    const { methods } = this;
+    const resume = () => Object.assign(this, { methods }).change(true);
     this.stopJob();
+    this.methods = methods.filter((name) => this.finished.includes(name));
     if (this.abandonUpload()) this.status.news("Cancelled.");
-    else this.status.show("paused", "Cancelled. The last result is still shown.", "Run again", () => this.change(true));
+    else this.status.show("paused", "Cancelled. The last result is still shown.", "Run again", resume);
   }
 
   /** Goes back to the photo on screen, if another was on its way. */
@@ -221,6 +218,7 @@ TTA.Page = class {
     this.job = null;
     this.status.clear("progress");
     if (!error) return;
+    this.methods = this.methods.filter((name) => this.finished.includes(name));
     if (!results) this.abandonUpload();
     this.status.error(error);
   }

@@ -13,11 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from tta_core.errors import InputError, TTAError
 from tta_core.inputs.classes import class_names, decode_classes
-from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_IMAGE_BYTES, MEGABYTE, too_large
+from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_IMAGE_BYTES, MAX_PROMPT_BYTES, MEGABYTE, too_large
 from tta_core.player import PLOTLY_SCRIPT
 from tta_core.ui import service as page
 
 _PAGE_STATE = TypeAdapter(page.Request)
+_NUMBER = TypeAdapter(int)
 _MAX_STATE_BYTES = MAX_CLASS_FILE_BYTES + MEGABYTE
 
 
@@ -32,6 +33,10 @@ def routes(service: page.Service) -> APIRouter:
 
     post("/open", MAX_IMAGE_BYTES, service.open)
     post("/classes", MAX_CLASS_FILE_BYTES, lambda body, name: {"names": class_names(decode_classes(body, name))})
+    post("/prompt", MAX_PROMPT_BYTES, service.attach_prompt)
+    post("/extra", MAX_IMAGE_BYTES, service.attach_view)
+    post("/results", 0, lambda body, name: service.results.page)
+    post("/results/open", 0, lambda body, number: service.open_result(_NUMBER.validate_strings(number)))
     post("/cancel", 0, lambda body, ticket: service.cancel(ticket))
     with_state("/scene", lambda state: Response(service.scene(state), media_type="application/json"))
     with_state("/book", service.book)
@@ -41,6 +46,13 @@ def routes(service: page.Service) -> APIRouter:
     post(
         "/export", _MAX_STATE_BYTES, lambda body, name: Response(service.export(_PAGE_STATE.validate_json(body), name))
     )
+
+    @router.get("/results/{number}.jpg")
+    def thumbnail(number: int) -> Response:
+        try:
+            return Response(service.results.thumbnail(number), media_type="image/jpeg")
+        except TTAError:
+            return Response(status_code=404)
 
     @router.get("/plotly.min.js")
     def plotly() -> FileResponse:

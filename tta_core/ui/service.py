@@ -1,9 +1,12 @@
 """What the page asks of the server. Whatever needs no model is answered at once; the rest becomes a queued job."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
+
+import gradio as gr
 
 from tta_core.errors import InputError, TTAError
 from tta_core.export import export, for_export
@@ -14,69 +17,102 @@ from tta_core.figures.panels import PANELS, STORIES, scene
 from tta_core.figures.still import Shot, checked_callouts
 from tta_core.inputs.classes import IMAGENET, parse_classes
 from tta_core.inputs.images import at_working_size, decode_image
-from tta_core.model.loading import BackgroundModel
+from tta_core.inputs.prompt_file import decode_context, pack_context
+from tta_core.methods import METHODS, QUICK_METHODS
+from tta_core.methods.mta import MTASettings
+from tta_core.methods.tnt import TNTSettings
+from tta_core.model.loading import OPENAI_MODELS, needs_download
 from tta_core.progress import Progress
 from tta_core.projection import umap_is_ready
+from tta_core.run.attachments import extra_view
 from tta_core.run.file import pack_run, unpack_run
-from tta_core.run.pipeline import check_methods, computing, revised, solved
-from tta_core.run.recipe import SPECS, Recipe
+from tta_core.run.pipeline import check_methods, computing, revised
+from tta_core.run.recipe import SPECS, Attachment, CompareSettings, Recipe
 from tta_core.run.record import Run
 from tta_core.ui.examples import EXAMPLES
-from tta_core.ui.store import Source, Store
+from tta_core.ui.hosting import Host
+from tta_core.ui.line import Line, Turnstile
+from tta_core.ui.results import Evaluation
+from tta_core.ui.store import Order, Source, Store
 
 EXAMPLE_PREFIX = "example:"
 
 
 @dataclass(frozen=True)
 class Request:
-    """The page's whole state. The server keeps only what is slow to compute."""
+    """The page's whole state. The server keeps only what is large or slow to compute."""
 
     source: str
-    settings: dict[str, str]
+    settings: dict[str, str]  # with the model's name
     classes: str | None = None  # None for ImageNet
-    tab: str = "mta"
+    coop: str | None = None  # tokens
+    extras: list[str] = field(default_factory=list)
+    tab: Literal["mta", "tnt", "compare"] = "mta"
+    methods: list[str] = field(default_factory=list)  # the costly ones asked for on the Compare tab
     panels: list[str] = field(default_factory=list)
     assets: list[str] = field(default_factory=list)  # those that the page already has
     callouts: dict[str, list[int]] = field(default_factory=dict)  # under the basis of the views that they belong to
     shot: Shot = field(default_factory=Shot)
 
-    @property
-    def recipe(self) -> Recipe:
-        return Recipe.from_flat(self.settings, IMAGENET if self.classes is None else parse_classes(self.classes))
-
-
-def form_values(recipe: Recipe) -> dict[str, Any]:
-    """A recipe as the page's controls hold it."""
-    settings = {name: SPECS[name].show(value) for name, value in recipe.flat().items()}
-    return {"settings": settings, "classes": None if recipe.classes == IMAGENET else "\n".join(recipe.classes)}
-
 
 class Service:
-    def __init__(self, model: BackgroundModel) -> None:
-        self.model = model
-        self.store = Store()
+    def __init__(self, host: Host, evaluation: Evaluation | None = None) -> None:
+        self.host, self.evaluation = host, evaluation
+        self.store, self.line = Store(), Line()
+        self._decoding, self._exporting = Turnstile(2, patience=20), Turnstile(3, patience=0)
+
+    def form(self, recipe: Recipe, model: str = "") -> dict[str, Any]:
+        """A recipe as the page's controls hold it."""
+        settings = {name: SPECS[name].show(value) for name, value in recipe.flat().items()}
+        return {
+            "settings": settings | {"model": self._offered(model)},
+            "classes": None if recipe.classes == IMAGENET else "\n".join(recipe.classes),
+            "coop": recipe.coop and self.store.add(recipe.coop),
+            "extras": list(map(self.store.add, recipe.extras)),
+        }
 
     def open(self, content: bytes, name: str) -> dict[str, Any]:
         """Take in a photo or a saved run."""
-        if not content:
-            raise InputError(f"{name} is empty.")
-        if content.startswith(b"PK"):
+        with self._decoding:
+            if not content.startswith(b"PK"):
+                return {"source": self.store.add(Source(at_working_size(decode_image(content, name))))}
             run = unpack_run(content, name)
-            return {"source": self.store.add(Source(run.image, run)), "form": form_values(run.recipe)}
-        return {"source": self.store.add(Source(at_working_size(decode_image(content, name))))}
+        form = self.form(run.recipe, run.provenance.model)
+        return {"source": self.store.add(Source(run.image, {"own": run}, run.recipe.classes)), "form": form}
+
+    def open_result(self, number: int) -> dict[str, Any]:
+        image, recipe, title = self.results.photo(number)
+        form = self.form(recipe, self.results.settings["model"])
+        return {"source": self.store.add(Source(image, classes=recipe.classes)), "form": form, "title": title}
+
+    @property
+    def results(self) -> Evaluation:
+        if not self.evaluation:
+            raise InputError("The app was started without --results.")
+        return self.evaluation
+
+    def attach_prompt(self, content: bytes, name: str) -> dict[str, str]:
+        with self._decoding:
+            return {"token": self.store.add(Attachment(pack_context(decode_context(content, name))))}
+
+    def attach_view(self, content: bytes, name: str) -> dict[str, str]:
+        with self._decoding:
+            return {"token": self.store.add(extra_view(decode_image(content, name)))}
 
     def scene(self, request: Request) -> str:
         """As much as can be drawn now, and what work the rest needs."""
-        if request.tab not in STORIES or not set(request.panels) <= PANELS.keys():
+        if not set(request.panels) <= PANELS.keys():
             raise InputError("The page asked for a panel that does not exist. Reload it.")
-        source, recipe = self._source(request.source), request.recipe
-        check_methods([request.tab], recipe)
-        run = source.run and revised(source.run, recipe, ["mta"])
+        source, order, run = self._look_up(request)
+        recipe = order.recipe
         # A job that is under way serves this request if its key starts with `needs`.
-        basis = digest(id(source.image), recipe.views, recipe.classes, recipe.prompt)
-        tuning = digest(replace(recipe.tnt, voting_views=1, temperature=0)) if request.tab == "tnt" else ""
-        complete = run and request.tab in run.traces and run.traces[request.tab].finished
-        status = {"basis": basis, "needs": None if complete else basis + tuning}
+        basis = digest(id(source.image), order.model, recipe.views_key, recipe.prompts_key)
+        tuning = digest(order.methods, recipe.compare.seeds, replace(recipe.tnt, voting_views=1, temperature=0))
+        done = [name for name, trace in run.traces.items() if trace.finished] if run else []
+        complete = run and all(
+            name in done and len(run.answers_over_seeds(name)) == recipe.compare.seeds for name in order.methods
+        )
+        status = {"basis": basis, "needs": None if complete else basis + tuning * (request.tab != "mta")}
         if not run:
             return to_json({"status": status})
         if request.tab == "mta" and umap_is_ready():
@@ -84,68 +120,106 @@ class Service:
         about = {
             "umap": run.has_umap,
             "methods": list(run.traces),
+            "finished": done,
             "classes": f"{'ImageNet, ' * (recipe.classes == IMAGENET)}{len(run.class_names):,}",
             "made_with": "{model} on {device} in {precision}".format(**asdict(run.provenance)),
+            "downloads": {name: weights.megabytes for name, weights in OPENAI_MODELS.items() if needs_download(name)},
         }
-        drawn = scene(run, request.panels, [request.tab], checked_callouts(run, request.callouts.get(basis, [])))
+        callouts = checked_callouts(run, request.callouts.get(basis, []))
+        drawn = scene(run, set(request.panels), STORIES.keys() & {request.tab}, callouts)
         return to_json(drawn | {"status": status | about}, set(request.assets))
 
     def run_file(self, request: Request) -> bytes:
-        return pack_run(self.shown_run(request))
+        with self._exporting:
+            return pack_run(self._shown_run(request))
 
     def preview(self, request: Request) -> dict[str, Any]:
-        still = for_export(self.shown_run(request), request.shot)
+        still = for_export(self._shown_run(request), request.shot)
         return {"figure": for_print(still), "caption": caption(still)}
 
     def export(self, request: Request, name: str) -> bytes:
-        return export(self.shown_run(request), request.shot, name)
-
-    def shown_run(self, request: Request) -> Run:
-        source = self._source(request.source)
-        if not source.run:
-            raise InputError("This photo has not been run yet.")
-        return solved(source.run, recipe=request.recipe)
+        with self._exporting:
+            return export(self._shown_run(request), request.shot, name)
 
     def book(self, request: Request) -> dict[str, str]:
         """A ticket for `work`. It is also the source that the results appear under."""
-        source, recipe = self._source(request.source), request.recipe
-        if source.run and not source.run.has_photo:
-            raise InputError("This run has only embeddings. That change needs a photo.")
-        wanted = recipe, check_methods(["mta", request.tab], recipe)
-        return {"ticket": self.store.add(Source(source.image, source.run, wanted))}
+        source, order, run = self._look_up(request)
+        if any(not each.has_photo for each in source.runs.values()):
+            raise InputError("This run has only embeddings. That needs a photo.")
+        self.host.check(order.recipe, order.methods)
+        runs = source.runs | ({order.slot: run} if run else {})
+        return {"ticket": self.store.add(replace(source, runs=runs, order=order))}
 
     def cancel(self, ticket: str) -> None:
-        self.store.get(ticket).wanted = None
+        with suppress(InputError):
+            self.store.get(ticket, Source).order = None
 
-    def work(self, ticket: str) -> Iterator[dict[str, Any]]:
+    def work(self, ticket: str) -> Generator[dict[str, Any], None, None]:
         """Each report is whole, because a page may see only the last of several."""
         report: dict[str, Any] = {"ticket": ticket, "results": 0}
         try:
-            source = self.store.get(ticket)
-            for event in self._computing(source):
-                if isinstance(event, Progress):
-                    report |= {"progress": asdict(event)}
-                else:
-                    source.run = event
-                    report |= {"results": report["results"] + 1}
-                if not source.wanted:
-                    break
-                yield dict(report)
-            source.wanted = None
+            source = self.store.get(ticket, Source)
+            with closing(self._computing(source)) as events:
+                for event in events:
+                    if not (order := source.order):
+                        break
+                    if isinstance(event, Progress):
+                        report |= {"progress": asdict(event)}
+                    else:
+                        source.runs = source.runs | {order.slot: event}
+                        report |= {"results": report["results"] + 1}
+                    yield dict(report)
+            source.order = None
         except TTAError as error:
             report |= {"error": str(error)}
+        except gr.Error as error:  # ZeroGPU's word that the visitor's quota is spent
+            report |= {"error": error.message}
         except Exception as error:
             logging.getLogger(__name__).exception("A job failed")
             report |= {"error": f"The run failed with an unexpected {type(error).__name__}. The server's log has more."}
         self.store.tidy()
         yield report | {"done": True}
 
-    def _computing(self, source: Source) -> Iterator[Progress | Run]:
-        if wanted := source.wanted:
-            model = yield from self.model.waiting()
-            yield from computing(source.image, *wanted, model, source.run)
+    def _computing(self, source: Source) -> Generator[Progress | Run, None, None]:
+        if order := source.order:
+            engine = yield from self.host.engine(order.model, order.methods)
+            earlier = source.runs.get(order.slot) or next(iter(source.runs.values()), None)
+            with self.line.place() as waiting:
+                yield from waiting
+                yield from computing(source.image, order.recipe, order.methods, engine, earlier)
 
-    def _source(self, token: str) -> Source:
-        if example := token.startswith(EXAMPLE_PREFIX) and EXAMPLES.get(token.removeprefix(EXAMPLE_PREFIX)):
-            return Source(example.run.image, example.run)
-        return self.store.get(token)
+    def _offered(self, model: str) -> str:
+        """A run from a model that is not on offer goes under the default's name, until it has to be redone."""
+        return model if model in self.host.offered else self.host.model
+
+    def _look_up(self, request: Request) -> tuple[Source, Order, Run | None]:
+        """The photo, the work that the request implies, and as much of its result as needs no model."""
+        example = request.source.startswith(EXAMPLE_PREFIX) and EXAMPLES.get(
+            request.source.removeprefix(EXAMPLE_PREFIX)
+        )
+        source = Source(example.run.image, {"own": example.run}) if example else self.store.get(request.source, Source)
+        settings = dict(request.settings)
+        if (model := settings.pop("model", self.host.model)) not in self.host.offered:
+            raise InputError(f"The model must be one of {', '.join(self.host.offered)}.")
+        text = request.classes
+        recipe = Recipe.from_flat(
+            settings,
+            IMAGENET if text is None else source.classes if text == "\n".join(source.classes) else parse_classes(text),
+            coop=self.store.get(request.coop, Attachment) if request.coop else None,
+            extras=tuple(self.store.get(token, Attachment) for token in request.extras),
+        )
+        if request.tab == "compare":
+            slot, methods = "papers'", [*QUICK_METHODS, *request.methods]
+            recipe = replace(recipe, mta=MTASettings(), tnt=TNTSettings())
+        else:
+            slot, methods, recipe = "own", ["mta", request.tab], replace(recipe, compare=CompareSettings())
+        order = Order(slot, model, recipe, check_methods(methods, recipe))
+        quick = [name for name in order.methods if METHODS[name].solve]
+        stored = sorted(source.runs.items(), key=lambda item: item[0] != slot)
+        runs = (revised(run, recipe, quick) for _, run in stored if self._offered(run.provenance.model) == model)
+        return source, order, next(filter(None, runs), None)
+
+    def _shown_run(self, request: Request) -> Run:
+        if run := self._look_up(request)[2]:
+            return run
+        raise InputError("These settings have not been run yet.")

@@ -1,0 +1,162 @@
+import collections
+import json
+import os
+import zipfile
+from io import BytesIO
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from tests.conftest import CLASSES
+from tta_core import TTAError, explore, plot
+from tta_core.cli import main
+from tta_core.inputs import prompt_file
+from tta_core.inputs.prompt_file import decode_context, load_context, pack_context
+from tta_core.run.file import pack_run, unpack_run
+
+
+def pickled(value):
+    packed = BytesIO()
+    torch.save(value, packed)
+    return packed.getvalue()
+
+
+def checkpoint(context):
+    """Laid out as CoOp's trainer saves one: its warm-up scheduler holds the real one, which holds the optimiser."""
+    parameter = torch.nn.Parameter(context.float())
+    optimiser = torch.optim.SGD([parameter], lr=0.002, momentum=0.9)
+    scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 50)
+    parameter.grad = torch.zeros_like(parameter)
+    optimiser.step()
+    state = collections.OrderedDict(ctx=context, token_prefix=torch.zeros(3, 1, 32))
+    return pickled(
+        {"state_dict": state, "epoch": 50, "optimizer": optimiser.state_dict(), "scheduler": {"successor": scheduler}}
+    )
+
+
+CONTEXT = torch.randn(16, 32, generator=torch.Generator().manual_seed(0)).half()
+CHECKPOINT = checkpoint(CONTEXT)
+
+
+def test_a_coop_checkpoint_opens():
+    assert torch.equal(decode_context(CHECKPOINT, "model.pth.tar-50"), CONTEXT.float())
+
+
+def test_pickled_code_is_named_and_never_run(tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    with pytest.raises(TTAError, match=r"holds other objects.*mkdir"):
+        decode_context(pickled({"state_dict": {"ctx": CONTEXT}, "extra": MakesAFolder()}), "prompt")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CHECKPOINT[:-200], "damaged"),
+        (b"hello", "damaged, or is not a prompt"),
+        (pickled({"weights": CONTEXT}), "no context vectors"),
+        (pickled({"ctx": torch.zeros(10, 4, 32)}), "10 × 4 × 32.*shared by all classes"),
+        (pickled({"ctx": torch.zeros(1).expand(10**6, 10**6)}), "up to 32 vectors"),
+        (pack_context(CONTEXT / 0), "NaN or infinity"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_prompt_file_is_refused_with_the_reason(content, message):
+    with pytest.raises(TTAError, match=message):
+        decode_context(content, "prompt")
+
+
+def test_a_prompt_file_that_unpacks_too_large_is_refused(monkeypatch):
+    monkeypatch.setattr(prompt_file, "MAX_PROMPT_BYTES", 10**6)
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("archive/data.pkl", bytes(2 * 10**6))
+    with pytest.raises(TTAError, match="larger than the limit"):
+        decode_context(packed.getvalue(), "prompt")
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.integers(0, 1500), st.binary(min_size=1, max_size=1))
+def test_a_damaged_checkpoint_gives_only_clear_errors(place, byte):
+    try:
+        outcome = decode_context(CHECKPOINT[:place] + byte + CHECKPOINT[place + 1 :], "prompt").ndim
+    except TTAError as error:
+        outcome = str(error).split()[0]
+    assert outcome in (2, "prompt")
+
+
+def test_a_prompt_of_the_wrong_width_is_refused(tiny, photo, tmp_path):
+    (tmp_path / "prompt").write_bytes(pack_context(torch.zeros(4, 512)))
+    with pytest.raises(TTAError, match="512 wide, but this model's are 32"):
+        explore(photo, classes=CLASSES, model=tiny, coop=tmp_path / "prompt")
+
+
+def test_tuning_needs_words_before_the_name(tiny, photo):
+    with pytest.raises(TTAError, match="no words before"):
+        explore(photo, methods=["tpt"], classes=CLASSES, model=tiny, template="{}, a photo")
+
+
+@pytest.mark.parametrize("kind", ["coop", "ensemble", "views"])
+def test_everything_chosen_is_saved_in_the_run(tiny, photo, tmp_path, kind):
+    (tmp_path / "model.pth.tar-50").write_bytes(CHECKPOINT)
+    options = {
+        "coop": {"coop": tmp_path / "model.pth.tar-50"},
+        "ensemble": {"ensemble": True},
+        "views": {
+            "augmix": True,
+            "flip": False,
+            "smallest_crop": 0.5,
+            "extra_images": [photo.rotate(90), photo.convert("L")],
+        },
+    }[kind]
+    methods = ["mta", "mean", "zero", "threshold", "tnt", "tpt"]
+    run = explore(
+        photo, methods=methods, classes=CLASSES, model=tiny, views=8, seeds=2, true_class="Coffee cup", **options
+    )
+    loaded = unpack_run(pack_run(run), "run")
+    assert (loaded.recipe, loaded.summary()) == (run.recipe, run.summary())
+    pictures = torch.stack(
+        [torch.tensor(list(loaded.picture(view).tobytes()), dtype=torch.uint8) for view in range(len(run.views))]
+    )
+    torch.testing.assert_close(
+        tiny.encode_images(pictures.view(-1, 32, 32, 3).permute(0, 3, 1, 2)), run.embeddings.views
+    )
+    for panel in ("compare", "mta-overview", "tnt-overview", *["template-votes"] * (kind == "ensemble")):
+        assert plot(loaded, panel).data
+
+
+def test_repeats_are_the_runs_of_the_later_seeds(tiny, photo):
+    options = {"methods": ["mta", "tpt"], "classes": CLASSES, "model": tiny, "views": 8}
+    repeated = explore(photo, seed=5, seeds=3, **options)
+    alone = [explore(photo, seed=seed, **options) for seed in (5, 6, 7)]
+    assert torch.equal(repeated.repeats[1].view_embeddings, alone[2].embeddings.views)
+    for method in repeated.traces:
+        assert repeated.answers_over_seeds(method) == [run.trace(method).answer for run in alone]
+
+
+def test_the_true_class_is_ranked_or_its_likely_spelling_offered(tiny, photo):
+    run = explore(photo, classes=CLASSES, model=tiny, views=8, true_class="rocket")
+    assert run.top("mta", 8)[run.rank_of_true_class("mta") - 1]["name"] == "rocket"
+    with pytest.raises(TTAError, match="Did you mean “rocket”"):
+        explore(photo, classes=CLASSES, model=tiny, true_class="rockit")
+
+
+def test_a_trained_prompt_lowers_the_loss_on_held_out_photos(tiny_name, tmp_path, capsys):
+    for name, colour in {"fire": (220, 30, 30), "sea": (30, 30, 220), "grass": (30, 200, 30)}.items():
+        (tmp_path / "photos" / name).mkdir(parents=True)
+        for shade in range(5):
+            Image.new("RGB", (40, 40), tuple(level + 6 * shade for level in colour)).save(
+                tmp_path / "photos" / name / f"{shade}.png"
+            )
+    flags = ["-o", tmp_path / "prompt", "--model", tiny_name, "--shots", 4, "--vectors", 16, "--epochs", 60, "--json"]
+    assert main(list(map(str, ["train-prompt", tmp_path / "photos", *flags]))) == 0
+    held_out = json.loads(capsys.readouterr().out)["held_out"]
+    assert held_out["images"] == 3
+    assert held_out["learnt"]["loss"] < held_out["template"]["loss"] / 2
+    assert load_context(tmp_path / "prompt").shape == (16, 32)

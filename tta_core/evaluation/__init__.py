@@ -1,0 +1,1 @@
+"""Many labelled images, one table."""

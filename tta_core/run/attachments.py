@@ -1,0 +1,42 @@
+"""The files that can be part of a recipe: a CoOp prompt, and extra images as views."""
+
+from collections.abc import Iterable, Sequence
+from io import BytesIO
+
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from tta_core.inputs.images import load_image, png_of
+from tta_core.inputs.limits import FilePath
+from tta_core.inputs.prompt_file import decode_context, load_context, pack_context
+from tta_core.run.recipe import Attachment, Recipe
+from tta_core.views import View, render_view
+
+EXTRA_SIDE = 448
+
+
+def extra_view(image: Image.Image) -> Attachment:
+    """Its central square, as for the original."""
+    side = min(EXTRA_SIDE, *image.size)
+    return Attachment(png_of(ImageOps.fit(image, (side, side))))
+
+
+def extra_views(sources: Iterable[FilePath | Image.Image]) -> tuple[Attachment, ...]:
+    return tuple(extra_view(load_image(source)) for source in sources)
+
+
+def coop_prompt(path: FilePath | None) -> Attachment | None:
+    return None if path is None else Attachment(pack_context(load_context(path)))
+
+
+def context_of(recipe: Recipe) -> Tensor | None:
+    return decode_context(recipe.coop.content, "The prompt") if recipe.coop else None
+
+
+def picture_of(photo: Image.Image, recipe: Recipe, views: Sequence[View], index: int, side: int) -> Image.Image:
+    """A view's pixels. Supplied views come after those cut from the photo."""
+    if views[index].kind == "supplied":
+        return (
+            Image.open(BytesIO(recipe.extras[index - recipe.views.views].content)).convert("RGB").resize((side, side))
+        )
+    return render_view(photo, views[index], side)
