@@ -50,6 +50,12 @@ def serving(*flags: str, command: Sequence[str] = APP, env: Mapping[str, str] | 
             process.wait()
 
 
+def memory(pid: int, kind: str = "VmRSS") -> float:
+    """A process's resident megabytes now, or at their peak with "VmHWM". Linux only."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status[kind].split()[0]) * 1024 / 1e6
+
+
 def browser_path() -> str:
     """The system's Chromium or Chrome, or else Playwright's own."""
     if path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None):

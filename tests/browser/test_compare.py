@@ -93,7 +93,8 @@ def test_closing_the_tab_frees_the_model_for_the_next_visitor(visit, tiny_server
     choose(first, "tab", "compare")
     type_in(first, "views", 512)
     first.evaluate(
-        "TTA.page.methods = ['tnt', 'tpt']; TTA.page.form.write({ settings: { seeds: '10', augmix: 'on' } }); TTA.page.change(true)"
+        "TTA.page.methods = ['tnt', 'tpt'];"
+        "TTA.page.form.write({ settings: { seeds: '10', augmix: 'on' } }); TTA.page.change(true)"
     )
     first.wait_for_selector(".status:has-text(' of ')")
     second.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
@@ -117,11 +118,11 @@ def test_a_webcam_photo_is_uploaded(browser, tiny_server):
 
 def test_a_result_opens_in_the_explorer_with_the_same_views(visit, tiny, tmp_path):
     folder = labelled_folder(tmp_path / "photos")
-    summary = evaluate(folder, tmp_path / "out", methods=["zero"], model=tiny, views=16, seed=3)
-    row = summary["results"]["zero"]
+    summary = evaluate(folder, tmp_path / "out", methods=["tnt"], model=tiny, views=16, seed=3, tnt_epsilon=0.25)
+    row = summary["results"]["tnt"]
     with serving("--results", str(tmp_path / "out")) as server:
         page = visit(server.url)
-        assert f"{row['top1']:.1f}" in text(page, ".results tr:has-text('ZERO')")
+        assert f"{row['top1']:.1f}" in text(page, ".results tr:has-text('TNT')")
         assert [page.locator(f"[data-gallery={kind}] button").count() for kind in ("fixed", "broke")] == [
             row["fixed"],
             row["broke"],

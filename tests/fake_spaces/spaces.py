@@ -1,6 +1,7 @@
 """ZeroGPU's contract on a CPU: a forked worker that is reused, with arguments and yields pickled."""
 
 import multiprocessing
+import os
 import pickle
 import sys
 from functools import cache
@@ -20,7 +21,8 @@ def GPU(task):
         ours, theirs = multiprocessing.Pipe()
 
         def start():
-            ours.close()  # so that the worker ends when the app does
+            os.closerange(3, theirs.fileno())  # the app's sockets, and its end of the pipe
+            os.closerange(theirs.fileno() + 1, 1024)
             serve(theirs)
 
         multiprocessing.get_context("fork").Process(target=start, daemon=True).start()

@@ -56,7 +56,7 @@ def compare_figure(run: Run) -> Figure:
     methods, palette, count = compared(run), Palette(run), len(run.views)
     order = most_confident(run.embeddings.logits(run.embeddings.views), count)
     weights = torch.stack([run.traces[name].view_weights(count)[order] for name in methods])
-    heights = weights / weights.amax(1, keepdim=True)
+    heights = weights / weights.abs().amax(1, keepdim=True).clamp(min=1e-9)
 
     def drawn(room: str) -> list[Figure]:
         wide, rows = room == "wide", range(len(methods))

@@ -83,7 +83,7 @@ class _Placement:
         if "uid" in trace:
             placed["uid"] = f"{trace['uid']}-{self.number}"
         if bar := trace.get("marker", {}).get("colorbar"):
-            moved = {letter: self.paper(letter, bar[letter]) for letter in "xy"} | {"len": bar["len"] * self.span["y"]}
+            moved = {letter: self.paper(letter, bar[letter]) for letter in "xy"} | {"len": bar["len"] * self.span["x"]}
             placed["marker"] = trace["marker"] | {"colorbar": bar | moved}
         return placed
 

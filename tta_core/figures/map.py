@@ -162,11 +162,12 @@ def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order:
         "showscale": coloured(False, True, True),
         "colorbar": theme.colour_bar(
             coloured("", "inlierness", "entropy (nats)"),
-            len=0.55,
-            y=0.97,
+            orientation="h",
+            len=0.7,
+            y=1,
             yanchor="top",
-            x=1,
-            xanchor="right",
+            x=0,
+            xanchor="left",
             tickformat=coloured("", ".0%", ""),
         ),
     }

@@ -27,13 +27,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TTA_EXPLORER_CACHE") or user_cache_path("tta-explorer")) / "classes"
 
 
-def _path(model: "Model", prompts: Sequence[str]) -> Path:
-    key = json.dumps([CACHE_VERSION, model.name, model.text_checksum, list(prompts)])
+def _path(model: "Model", texts: Sequence[str]) -> Path:
+    key = json.dumps([CACHE_VERSION, model.name, model.text_checksum, list(texts)])
     return cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
 
 
-def recall(model: "Model", prompts: Sequence[str]) -> Tensor | None:
-    path = _path(model, prompts)
+def recall(model: "Model", texts: Sequence[str]) -> Tensor | None:
+    path = _path(model, texts)
     try:
         embeddings = safetensors.torch.load(path.read_bytes())["embeddings"]
     except (OSError, SafetensorError):
@@ -43,11 +43,11 @@ def recall(model: "Model", prompts: Sequence[str]) -> Tensor | None:
     return embeddings
 
 
-def remember(model: "Model", prompts: Sequence[str], embeddings: Tensor) -> None:
+def remember(model: "Model", texts: Sequence[str], embeddings: Tensor) -> None:
     """Store them, and drop the lists unused for longest once the cache is full."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
-        write_atomically(_path(model, prompts), safetensors.torch.save({"embeddings": embeddings.contiguous()}))
+        write_atomically(_path(model, texts), safetensors.torch.save({"embeddings": embeddings.contiguous()}))
         size = 0
         for path in sorted(cache_folder().glob("*.safetensors"), key=lambda path: -path.stat().st_mtime):
             size += path.stat().st_size

@@ -40,7 +40,7 @@ class Job:
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
 
 
-Results = dict[str, tuple[Trace, float]]  # method → its trace, and the seconds it has taken
+Results = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
 Event = Progress | Embeddings | Results | TTAError
 Worker = Callable[[Job], Iterator[Event]]
 

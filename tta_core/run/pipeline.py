@@ -138,7 +138,7 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
         if trace and before != now:
             trace = method.revise(trace, run.embeddings, *before, *now) if method.revise and trace.finished else None
         if trace:
-            results[name] = trace, run.seconds.get(name, 0.0)
+            results[name] = trace, run.seconds.get(name)
         elif method.solve:
             results[name] = timed_solve(name, run.embeddings, recipe)
     unchanged = {name for name, (trace, _) in results.items() if trace is run.traces.get(name)}
@@ -207,8 +207,9 @@ def _one_seed(
     pixels = None
     if not same_views or any(METHODS[name].tune for name in missing):
         pixels = stack_pixels(picture_of(photo, recipe, views, index, model.resolution) for index in range(len(views)))
-    text_key = [repr((recipe.prompt, recipe.coop)), *names]
-    known_classes = same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key)
+    known_classes = (
+        same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key(recipe))
+    )
     known_views = same_views.embeddings.views if same_views else None
     for event in engine.work(Job(model, engine.helper, recipe, missing, names, pixels, known_views, known_classes)):
         if isinstance(event, TTAError):
@@ -217,7 +218,7 @@ def _one_seed(
             yield event
         elif isinstance(event, Embeddings):
             if known_classes is None:
-                class_cache.remember(model, text_key, event.encoded_classes)
+                class_cache.remember(model, text_key(recipe), event.encoded_classes)
             provenance = same_views.provenance if same_views else _provenance(model)
             layouts = same_views.layouts if same_views else Layouts(event.views.numpy())
             run = run or Run(image, photo, recipe, provenance, views, names, event, {}, layouts)
@@ -227,9 +228,14 @@ def _one_seed(
             yield run
 
 
+def text_key(recipe: Recipe) -> list[str]:
+    """All that the class embeddings depend on, beside the model."""
+    return [repr((recipe.prompt, recipe.coop)), *class_names(recipe.classes)]
+
+
 def _with(run: Run, results: Results) -> Run:
     traces = {**run.traces, **{name: trace for name, (trace, _) in results.items()}}
-    seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items()}}
+    seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items() if seconds is not None}}
     return replace(run, traces={name: traces[name] for name in METHODS if name in traces}, seconds=seconds)
 
 

@@ -1,0 +1,88 @@
+"""Ten visitors at once make 200 runs on a server on loopback: `python -m benchmarks.load`.
+
+Each answer is checked against the same photo run in this process. Memory is read from /proc, so this needs Linux.
+"""
+
+import json
+import secrets
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from pathlib import Path
+from statistics import median
+from typing import Any
+from urllib.request import Request, urlopen
+
+from PIL import Image
+
+from benchmarks.harness import ROOT, memory, serving
+from tta_core import explore, load_image
+
+VISITORS, RUNS_EACH, VIEWS = 10, 20, 8
+
+
+def post(url: str, body: Any) -> Any:
+    content = body if isinstance(body, bytes) else json.dumps(body).encode()
+    with urlopen(Request(url, content, {"Content-Type": "application/json"}), timeout=120) as response:
+        return json.load(response)
+
+
+def visit(url: str, photo: bytes) -> float:
+    """What the page does with an upload. Returns the top class's probability."""
+    state = {"settings": {"views": str(VIEWS)}, "panels": ["map", "photo", "classes"]}
+    ticket = post(f"{url}tta/book", state | post(f"{url}tta/open?name=photo", photo))["ticket"]
+    session = secrets.token_hex(8)
+    post(
+        f"{url}gradio_api/queue/join",
+        {"data": [], "fn_index": 0, "event_data": {"ticket": ticket}, "session_hash": session},
+    )
+    with urlopen(f"{url}gradio_api/queue/data?session_hash={session}", timeout=120) as events:
+        next(line for line in events if b"process_completed" in line)
+    bars = post(f"{url}tta/scene", state | {"source": ticket})["scene"]["figures"]["classes"]["data"]
+    return max(next(each for each in bars if each.get("uid") == "now")["x"]["values"][-1])
+
+
+def megabytes(pid: int, folder: Path) -> tuple[float, float]:
+    return memory(pid), sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def main() -> None:
+    sources = sorted((ROOT / "assets/photos").iterdir())
+    photos = []
+    for number in range(VISITORS):
+        packed = BytesIO()
+        photo = load_image(sources[number % len(sources)]).resize((2000, 1500))
+        (photo.transpose(Image.Transpose.ROTATE_90) if number >= len(sources) else photo).save(packed, "JPEG")
+        photos.append(packed.getvalue())
+    expected = [explore(Image.open(BytesIO(photo)), views=VIEWS).top("mta")[0]["score"] for photo in photos]
+
+    with tempfile.TemporaryDirectory() as folder:
+        places = dict.fromkeys(("TMPDIR", "GRADIO_TEMP_DIR", "TTA_EXPLORER_CACHE"), folder)
+        with serving(env=places) as server, ThreadPoolExecutor(VISITORS) as crowd:
+            wrong, waits = 0, []
+            for turn in range(1, RUNS_EACH + 1):
+                visits = [crowd.submit(visit, server.url, photo) for photo in photos]
+                time.sleep(2)  # until the model is busy
+                start = time.perf_counter()
+                change = {"mta_lambda_affinity": str(turn / 4)}
+                post(
+                    f"{server.url}tta/scene",
+                    {"source": "example:cat", "settings": change, "panels": ["map", "classes"]},
+                )
+                waits.append(time.perf_counter() - start)
+                wrong += sum(abs(done.result() - right) > 1e-3 for done, right in zip(visits, expected, strict=True))
+                if turn % 2 == 0:
+                    print(
+                        "{:4} runs: {:5.0f} MB of memory, {:4.1f} MB on disk".format(
+                            turn * VISITORS, *megabytes(server.pid, Path(folder))
+                        ),
+                        flush=True,
+                    )
+    print(f"{wrong} wrong answers. A change of λ meanwhile took {1000 * median(waits):.0f} ms (median).")
+    sys.exit(bool(wrong))
+
+
+if __name__ == "__main__":
+    main()
