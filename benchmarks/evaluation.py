@@ -38,9 +38,7 @@ def main() -> None:
             (marks[11][0] - marks[1][0]) / 10,
             seconds(lambda: [model.encode_images(pixels) for _ in range(4)]) / 4,
         )
-        print(
-            f"Six methods and the λ sweep: {each:.2f} s an image, {each / encoding:.2f} times the encoding ({encoding:.2f} s)"
-        )
+        print(f"Six methods and the λ sweep: {each:.2f} s an image, {each / encoding:.2f} times its encoding")
         evaluate(
             make_folder(folder / "b", 201),
             folder / "b-out",

@@ -57,9 +57,8 @@ def main() -> None:
     run = explore(PHOTO, ensemble=True)
     print(f"A run with the 80 templates, encoding them unless they are cached: {time.perf_counter() - start:.1f} s")
     recall = seconds(lambda: class_cache.recall(load_model(), text_key(run.recipe)), 3)
-    print(
-        f"The 80-template vote: {seconds(lambda: mta(run.embeddings, MTASettings()), 3):.2f} s, and {recall:.2f} s to read the cache"
-    )
+    vote = seconds(lambda: mta(run.embeddings, MTASettings()), 3)
+    print(f"The 80-template vote: {vote:.2f} s, and {recall:.2f} s to read the cache")
 
 
 if __name__ == "__main__":

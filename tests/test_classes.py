@@ -23,6 +23,8 @@ FILES = {
     "indexed.csv": "id;animal\n0;tabby cat\n1;café\n2;猫\n;\n",
     "pandas.csv": ",name\n0,tabby cat\n1,café\n2,猫",
     "described.csv": "name,notes\ntabby cat,striped\ncafé,\n猫,a cat",
+    "remarks.csv": 'sep=;\n# Exported today\nid;name\n0;"tabby\ncat"\n1;café\n2;猫',
+    "fenced.txt": "```\ntabby cat,\ncafé,\n猫\n```",
     "list.json": '["tabby cat", "café", "猫"]',
     "wrapped.json": '{"classes": ["tabby cat", "café", "猫"]}',
     "by-index.json": '{"2": "猫", "0": "tabby cat", "1": "café"}',
@@ -62,11 +64,12 @@ def test_prompts_read_underscores_as_spaces_and_names_as_text():
         ("café\nthé".encode("cp1252"), "a.txt", "Save it as UTF-8"),
         (b"cat,small\ndog,large", "a.csv", "several columns"),
         (b'["cat", "dog"', "a.json", "not valid JSON"),
+        (b"My animals\nname\ncat\ndog", "a.csv", "“name” looks like a header"),
         (b'["cat", 3]', "a.json", "must be text"),
         (b"cat\n\x01\x02", "a.txt", "not text"),
         ("\n".join(f"c{number}" for number in range(25_001)).encode(), "a.txt", "limit is 25,000"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_list_is_named(content, name, message):
     with pytest.raises(TTAError, match=message):

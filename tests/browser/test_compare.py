@@ -1,13 +1,15 @@
+import shutil
+
 import pytest
 import torch
 
 from benchmarks.harness import browser_path, serving, settle
 from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in, upload
 from tests.conftest import CLASSES, PHOTOS
-from tests.test_evaluation import labelled_folder
-from tta_core import evaluate, explore
+from tta_core import evaluate
 from tta_core.evaluation.results import Results
 from tta_core.inputs.prompt_file import pack_context
+from tta_core.ui.examples import EXAMPLES
 
 pytestmark = pytest.mark.browser
 
@@ -116,24 +118,21 @@ def test_a_webcam_photo_is_uploaded(browser, tiny_server):
         assert page.evaluate("document.querySelector('video').srcObject.active") is False
 
 
-def test_a_result_opens_in_the_explorer_with_the_same_views(visit, tiny, tmp_path):
-    folder = labelled_folder(tmp_path / "photos")
-    summary = evaluate(folder, tmp_path / "out", methods=["tnt"], model=tiny, views=16, seed=3, tnt_epsilon=0.25)
-    row = summary["results"]["tnt"]
+@pytest.mark.real
+def test_a_result_opens_in_the_explorer_with_the_same_views(visit, tmp_path):
+    example = EXAMPLES["photographer"]
+    (tmp_path / "photos/photographer").mkdir(parents=True)
+    shutil.copy(PHOTOS / example.photo, tmp_path / "photos/photographer")
+    evaluate(tmp_path / "photos", tmp_path / "out", classes=example.classes, **example.settings)
+    (record,) = Results.open(tmp_path / "out").records()
     with serving("--results", str(tmp_path / "out")) as server:
         page = visit(server.url)
-        assert f"{row['top1']:.1f}" in text(page, ".results tr:has-text('TNT')")
-        assert [page.locator(f"[data-gallery={kind}] button").count() for kind in ("fixed", "broke")] == [
-            row["fixed"],
-            row["broke"],
-        ]
-        page.locator("[data-gallery] button").first.click()
-        page.wait_for_selector("[data-title]:text('.png')")
+        assert "+100.0" in text(page, ".results tr:has-text('MTA')")
+        assert text(page, "[data-gallery=broke]") == "None."
+        page.click("[data-gallery=fixed] button:has-text('astronomer → photographer')")
+        page.wait_for_selector(f"[data-title]:text('{example.photo}')", timeout=120_000)
         settle(page)
-        names, title = Results.open(tmp_path / "out").manifest["class_names"], text(page, "[data-title]")
-        scores = [
-            explore(path, classes=names, model=tiny, views=16, seed=3).top("mta")[0]["score"]
-            for path in folder.glob(f"*/{title}")
-        ]
-        assert min(abs(score - max(drawn(page, "classes", "now")["x"])) for score in scores) < 1e-4
-        assert page.request.get(server.url + "tta/results/999.jpg").status == 404
+        assert max(drawn(page, "classes", "now")["x"]) == pytest.approx(
+            record["methods"]["mta"]["confidence"], abs=2e-4
+        )
+        assert [page.request.get(f"{server.url}tta/results/{number}.jpg").status for number in (0, 999)] == [200, 404]

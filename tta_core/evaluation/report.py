@@ -100,6 +100,7 @@ def report(results: Results) -> dict[str, Any]:
             "top1": top1,
         }
 
+    order = [each for name in METHODS for each in ([name, CONTROL] if name == "tnt" else [name])]
     return {
         "settings": settings,
         "layout": results.manifest["layout"],
@@ -108,6 +109,6 @@ def report(results: Results) -> dict[str, Any]:
         "class_count": len(results.manifest["class_names"]),
         "unreadable": unreadable,
         "encoding_seconds": round(float(np.median(encoding)), 4),
-        "results": {name: summary(table) for name, table in tables.items()},
+        "results": {name: summary(tables[name]) for name in sorted(tables, key=order.index)},
         "sweeps": {name: sweep(name) for name in hits},
     }

@@ -107,7 +107,8 @@ def compare_figure(run: Run) -> Figure:
                 [row + y + _LINE * place * wide for row, place, _ in best],
                 "markers+text",
                 text=[
-                    answer if place else f"<b>{answer}</b>" for answer, (_, place, _) in zip(answers, best, strict=True)
+                    f" {answer}" if place else f" <b>{answer}</b>"
+                    for answer, (_, place, _) in zip(answers, best, strict=True)
                 ],
                 textposition="middle right",
                 textfont=font(SMALL_SIZE),

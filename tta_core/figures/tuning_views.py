@@ -35,7 +35,9 @@ def together_figure(run: Run) -> Figure:
         by("tnt_step", rounded(points[:, :, 1])),
         "markers+text",
         marker={"size": 11, "color": by("tnt_step", colours), "line": {"color": PAPER, "width": 1}},
-        text=[str(view) for view in views],
+        text=[
+            by("view", [f"view {view}" * (selected == view) for selected in range(len(run.views))]) for view in views
+        ],
         textposition="top center",
         textfont=font(SMALL_SIZE),
         customdata=views,

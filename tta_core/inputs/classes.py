@@ -16,6 +16,7 @@ IMAGENET: Final = "imagenet"
 Classes = Literal["imagenet"] | tuple[str, ...]
 
 _SEPARATORS = "\t;,，、"
+_REMARK = re.compile(r"\s*(# |// |```|sep=.$)")
 _HEADER = re.compile(r"((class|label|category)[ _]?)?names?|class(es)?|labels?|categor(y|ies)", re.IGNORECASE)
 
 
@@ -33,20 +34,22 @@ def decode_classes(content: bytes, name: str) -> Classes:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
-    return parse_classes(text, table=name.lower().endswith((".csv", ".tsv")))
+    return parse_classes(text, Path(name).suffix.lower())
 
 
-def parse_classes(text: str, *, table: bool = False) -> Classes:
+def parse_classes(text: str, suffix: str = "") -> Classes:
     """Names one a line, or separated on one line, or as JSON. In a table, the column of names."""
-    text = text.lstrip("\ufeff").strip()
-    if re.match(r"""[\[{]\s*["'\]}\[{\d]""", text):
-        return check_classes(_json_names(text))
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines = [line for line in text.lstrip("\ufeff").splitlines() if line.strip() and not _REMARK.match(line)]
+    if lines and (suffix == ".json" or re.match(r"""\s*[\[{]\s*["'\]}\[{\d]""", "".join(lines[:2]))):
+        return check_classes(_json_names("\n".join(lines)))
     if len(lines) == 1:
         return check_classes(_rows(lines)[0])
-    if lines and (table or "\t" in lines[0].strip()):
+    if lines and (suffix in (".csv", ".tsv") or "\t" in lines[0].strip()):
         lines = _name_column(_rows(lines))
-    return check_classes(lines[1:] if lines and _HEADER.fullmatch(lines[0].strip()) else lines)
+        if not _HEADER.fullmatch(lines[0]) and (late := next(filter(_HEADER.fullmatch, lines[1:4]), None)):
+            raise InputError(f"“{late}” looks like a header. Remove the rows above it, or add a first row “name”.")
+    names = [line.strip().rstrip(_SEPARATORS) for line in lines]
+    return check_classes(names[1:] if names and _HEADER.fullmatch(names[0]) else names)
 
 
 def check_classes(names: Iterable[str]) -> Classes:
@@ -107,8 +110,8 @@ def _json_names(text: str) -> list[str]:
         parsed = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The class list is not valid JSON: {error}.") from error
-    if isinstance(parsed, list):
-        return parsed
+    if not isinstance(parsed, dict):
+        return parsed if isinstance(parsed, list) else [parsed]
     values = list(parsed.values())
     if len(values) == 1 and isinstance(values[0], list):  # {"classes": [...]}
         return values[0]
@@ -120,10 +123,13 @@ def _json_names(text: str) -> list[str]:
 
 
 def _rows(lines: list[str]) -> list[list[str]]:
-    unquoted = re.sub(r'"[^"]*"', "", lines[0]) if lines else ""
-    separator = next((mark for mark in _SEPARATORS if mark in unquoted), "\t")
+    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines[:50]]
+    separator = next(
+        (mark for mark in _SEPARATORS if 2 * sum(mark in line for line in unquoted) >= len(unquoted)), "\t"
+    )
     try:
-        return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+        rows = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        return [[cell.strip() for cell in row] for row in rows]
     except csv.Error as error:
         raise InputError(f"The class list cannot be split into names: {error}.") from error
 

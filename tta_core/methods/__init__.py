@@ -68,10 +68,10 @@ METHODS = {
         tune=tnt.tnt,
         revise=tnt.revote,
     ),
-    "tpt": Method(label="TPT", summary="Tunes the prompt to lower entropy", trace=PooledTrace, tune=tpt.tpt),
+    "tpt": Method(label="TPT", summary="Tunes the prompt, then asks the original", trace=PooledTrace, tune=tpt.tpt),
     "rlcf": Method(
         label="RLCF",
-        summary="Tunes the prompt on ViT-L/14's rewards",
+        summary="As TPT, but rewarded by ViT-L/14",
         trace=PooledTrace,
         tune=rlcf.rlcf,
         helper=rlcf.REWARD_MODEL,
