@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tta_core import TTAError
-from tta_core.inputs.classes import IMAGENET, class_names, decode_classes, load_classes, parse_classes, prompts
+from tta_core.inputs.classes import IMAGENET, as_text, class_names, decode_classes, load_classes, parse_classes, prompts
 
 NAMES = ("tabby cat", "café", "猫")
 FILES = {
@@ -25,6 +25,9 @@ FILES = {
     "described.csv": "name,notes\ntabby cat,striped\ncafé,\n猫,a cat",
     "remarks.csv": 'sep=;\n# Exported today\nid;name\n0;"tabby\ncat"\n1;café\n2;猫',
     "fenced.txt": "```\ntabby cat,\ncafé,\n猫\n```",
+    "pasted.txt": "id,name\n0,tabby cat\n1,café\n2,猫",
+    "wordnet.txt": "n02123045 tabby cat\nn07920052 café\nn02121808 猫",
+    "ordinals.txt": "1. tabby cat\n2. café\n3. 猫",
     "list.json": '["tabby cat", "café", "猫"]',
     "wrapped.json": '{"classes": ["tabby cat", "café", "猫"]}',
     "by-index.json": '{"2": "猫", "0": "tabby cat", "1": "café"}',
@@ -42,6 +45,13 @@ def test_a_list_as_people_save_it(tmp_path, name, encoding):
 def test_commas_stay_in_names_that_have_a_line_each():
     assert parse_classes("tench, Tinca tinca\ngoldfish") == ("tench, Tinca tinca", "goldfish")
     assert parse_classes('"Washington, D.C.", Paris') == ("Washington, D.C.", "Paris")
+
+
+@pytest.mark.parametrize(
+    "names", [("label", "cap"), ("0 a", "1 b"), ("3 wheeler", "4 door"), ("# x", "[1]", "y,"), NAMES]
+)
+def test_names_survive_the_pages_text_box(names):
+    assert parse_classes(as_text(names)) == names
 
 
 def test_imagenet_keeps_its_repeated_names():

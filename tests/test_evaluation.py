@@ -81,7 +81,15 @@ class TestLayouts:
     def test_numbers_go_by_value_and_can_index_a_list(self, tmp_path):
         make(tmp_path, "2/a.png", "10/a.png")
         assert names_by_image(read_folder(tmp_path)) == {"10/a.png": "brambling", "2/a.png": "great white shark"}
-        assert names_by_image(read_folder(tmp_path, tuple("abcdefghijk"))) == {"10/a.png": "k", "2/a.png": "c"}
+        assert names_by_image(read_folder(tmp_path, tuple("abcdefghij"))) == {"10/a.png": "j", "2/a.png": "b"}
+        assert names_by_image(read_folder(tmp_path, ("10", "2"))) == {"10/a.png": "10", "2/a.png": "2"}
+        make(tmp_path, "0/a.png")
+        assert names_by_image(read_folder(tmp_path, tuple("abcdefghijk")))["2/a.png"] == "c"
+
+    def test_no_image_is_dropped_unmentioned(self, tmp_path):
+        data = read_folder(make(tmp_path, "cat/no extension", "dog/a.ppm", "dog/notes.txt", "loose.jpg"))
+        assert list(data.images) == ["cat/no extension", "dog/a.ppm"]
+        assert "less 1 outside" in data.layout
 
     def test_a_coop_split(self, tmp_path):
         make(
@@ -104,6 +112,9 @@ class TestLayouts:
             (["n07920052/a.jpg", "n99999999/a.jpg"], None, "n99999999 is not one of ImageNet"),
             (["0/a.jpg", "1000/a.jpg"], None, "numbered 1000"),
             (["unicorn/a.jpg", "espresso/a.jpg"], IMAGENET, "“unicorn” is not in the class list"),
+            (["Training/cat/a.jpg", "test/1.jpg"], None, "not classes"),
+            ([f"{digit}/a.png" for digit in range(10)], None, "Give their names"),
+            (["1/a.png", "2/a.png"], ("a", "b", "c"), "from 0 or from 1"),
             (["split_zhou_x.json"], None, "not a CoOp split file"),
         ],
     )

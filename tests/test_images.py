@@ -95,6 +95,14 @@ def test_other_colour_spaces(clean, mode, kind):
     assert difference(saved(clean.convert(mode), kind, **({"quality": 95} if kind == "JPEG" else {})), clean) < 3
 
 
+def test_broken_tags_do_not_stop_a_photo_from_being_turned(clean):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "abc"
+    mistyped = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")  # text, where a resolution belongs
+    assert difference(saved(clean.transpose(Transpose.ROTATE_90), "JPEG", exif=mistyped), clean) < 5
+    assert difference(saved(clean, "PNG", exif=b"Exif\0\0junk"), clean) == 0
+
+
 def test_an_embedded_profile_is_applied_and_a_broken_one_ignored(clean):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     red_and_blue_swapped = srgb.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")

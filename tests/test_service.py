@@ -12,6 +12,7 @@ from PIL import Image
 from tests.conftest import CLASSES, PHOTOS
 from tta_core import TTAError
 from tta_core.model.clip import Model
+from tta_core.run.file import unpack_run
 from tta_core.ui import line
 from tta_core.ui.hosting import Host
 from tta_core.ui.routes import routes
@@ -88,6 +89,19 @@ def test_running_out_of_memory_is_a_message_and_the_next_request_works(service, 
         patch.setattr(Model, "embed", exhaust)
         assert "ran out of memory" in list(start(service, visitor(service))[1])[-1]["error"]
     assert list(start(service, visitor(service))[1])[-1]["results"] == 1
+
+
+def test_a_saved_run_has_the_costly_results_of_every_tab(service):
+    request = visitor(service)
+    for change in (
+        {"tab": "compare", "methods": ["tpt"]},
+        {"tab": "tnt"},
+        {"settings": {"views": "8", "tnt_steps": "2"}},
+    ):
+        request, job = start(service, replace(request, **change))
+        list(job)
+    run = unpack_run(service.run_file(request), "run")
+    assert ("tpt" in run.traces, run.trace("tnt").steps) == (True, 2)
 
 
 def test_one_visitors_changes_never_reach_anothers_example(service):

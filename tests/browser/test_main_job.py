@@ -66,6 +66,21 @@ def test_opens_on_an_example_and_explains_a_model_that_will_not_load(visit, tmp_
         assert "Could not load the model" in text(page, ".status")
         assert "space shuttle" in text(page, "[data-figure=classes]")
         assert page.input_value("[name=mta_lambda_affinity]") == "1"
+        for query, message in (("corruption=noise", "Could not load the model"), ("views=3", "from 8 to 512")):
+            linked = visit(f"{server.url}?example=coffee&{query}")
+            assert message in text(linked, ".status")
+            assert "espresso" in text(linked, "[data-figure=classes]")
+
+
+def test_a_slow_upload_does_not_replace_a_later_choice(page):
+    held = []
+    page.route("**/tta/open*", lambda route: held.append(route))
+    page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
+    page.click("[data-example=cat]")
+    with page.expect_response("**/tta/open*"):
+        held[0].continue_()
+    settle(page)
+    assert text(page, "[data-title]") == "Trust collapses"
 
 
 @pytest.mark.parametrize(

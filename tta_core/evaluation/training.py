@@ -15,6 +15,7 @@ from tta_core.inputs.folders import read_folder
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import MAX_VECTORS, pack_context
+from tta_core.model.device import memory_errors
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.progress import Progress, finish
 from tta_core.run.pipeline import Report, load_engine
@@ -40,6 +41,7 @@ class TrainingSettings(Settings):
     seed: int = setting(0, "Seed", "Chooses the training images, their crops and their order.", limits=(0, 2**32 - 1))
 
 
+@memory_errors()
 def train_prompt(
     folder: FilePath,
     out: FilePath,

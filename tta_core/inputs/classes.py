@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Final, Literal
@@ -44,12 +45,30 @@ def parse_classes(text: str, suffix: str = "") -> Classes:
         return check_classes(_json_names("\n".join(lines)))
     if len(lines) == 1:
         return check_classes(_rows(lines)[0])
-    if lines and (suffix in (".csv", ".tsv") or "\t" in lines[0].strip()):
+    numbered = len(lines) > 2 and all(re.match(r"\s*n?\d+\s*[,;]\s*\D", line) for line in lines[1:])
+    if lines and (suffix in (".csv", ".tsv") or "\t" in lines[0].strip() or numbered):
         lines = _name_column(_rows(lines))
         if not _HEADER.fullmatch(lines[0]) and (late := next(filter(_HEADER.fullmatch, lines[1:4]), None)):
             raise InputError(f"“{late}” looks like a header. Remove the rows above it, or add a first row “name”.")
-    names = [line.strip().rstrip(_SEPARATORS) for line in lines]
+    names = _without_ids([line.strip().rstrip(_SEPARATORS) for line in lines])
     return check_classes(names[1:] if names and _HEADER.fullmatch(names[0]) else names)
+
+
+def _without_ids(lines: list[str]) -> list[str]:
+    """Such as "n01440764 tench", "0 tench" or "1. tench". A name like "3 wheeler" keeps its number."""
+    for pattern in ("n[0-9]{{8}}[ ,;:]", "{0}[ ,;:]", "{1}[,;:]", "{1}[.)] "):
+        found = [re.match(pattern.format(place, place + 1), line) for place, line in enumerate(lines)]
+        if all(found):
+            return [line[id.end() :] for line, id in zip(lines, found, strict=True) if id]
+    return lines
+
+
+def as_text(names: Sequence[str]) -> str:
+    """Text that `parse_classes` reads back as these very names."""
+    with suppress(InputError):
+        if parse_classes(lines := "\n".join(names)) == tuple(names):
+            return lines
+    return json.dumps(list(names), ensure_ascii=False, indent=0)
 
 
 def check_classes(names: Iterable[str]) -> Classes:
@@ -118,7 +137,7 @@ def _json_names(text: str) -> list[str]:
     if all(key.isdecimal() for key in parsed):  # {"0": "cat"}
         return [parsed[key] for key in sorted(parsed, key=int)]
     if all(isinstance(value, int) for value in values):  # {"cat": 0}
-        return sorted(parsed, key=parsed.get)
+        return sorted(parsed, key=parsed.__getitem__)
     return values
 
 
@@ -141,7 +160,7 @@ def _name_column(rows: list[list[str]]) -> list[str]:
         for position, cell in enumerate(row):
             if cell:
                 columns.setdefault(position, []).append(cell)
-    found = list(columns.values())
+    found = [cells for cells in columns.values() if cells[0].lower().endswith("name")] or list(columns.values())
     if len(found) > 1:
         found = [cells for cells in found if not all(re.fullmatch(r"n?[\d.]+", cell) for cell in cells[1:])]
     if len(found) > 1:

@@ -9,7 +9,10 @@ from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, Classes, check_classes, class_names, spoken
 from tta_core.inputs.limits import MEGABYTE, FilePath, read_file
 
-IMAGE_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|webp|avif|hei[cf]|tiff?|bmp|gif)", re.IGNORECASE)
+_STRAY = re.compile(
+    r"\.(txt|md|csv|tsv|json|xml|ya?ml|db|ini|lnk|log|py|sh|mat|npy|zip|tar|gz)$|^(readme|licen[cs]e)$", re.I
+)
+_SPLIT = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|images", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def read_folder(path: FilePath, classes: Classes | None = None, split: str = "te
     if not labels:
         raise InputError(f"{path.name} has no folders of images. It needs one folder for each class.")
     present = sorted(set(labels.values()))
-    layout, numbers = (f"the {split} split of {splits[0].name}", None) if splits else _numbering(present)
+    layout, numbers = (f"the {split} split of {splits[0].name}", None) if splits else _numbering(present, classes)
     if numbers is None or (classes not in (None, IMAGENET) and layout == "WordNet ids"):
         names = {label: class_names(IMAGENET)[numbers[label]] if numbers else label for label in present}
         classes = classes or check_classes(present)
@@ -46,35 +49,47 @@ def read_folder(path: FilePath, classes: Classes | None = None, split: str = "te
         if len(used) < 2:
             raise InputError(f"{path.name} has only one class. Add --classes imagenet, or another folder.")
         classes = classes or (IMAGENET if len(used) == len(known) else tuple(known[number] for number in used))
+    if not splits and (
+        loose := sum(each.is_file() and not _is_stray(each.relative_to(root)) for each in root.iterdir())
+    ):
+        layout += f", less {loose} outside any class's folder"
     return LabelledFolder(root, layout, classes, {image: index[label] for image, label in sorted(labels.items())})
 
 
-def _from_folders(root: Path) -> dict[str, str]:
-    def is_image(path: Path) -> bool:
-        stray = any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(root).parts)
-        return bool(IMAGE_SUFFIX.fullmatch(path.suffix)) and not stray and not path.is_dir()
+def _is_stray(path: Path) -> bool:
+    """Anything else is taken for an image, so that one in an unknown form is listed as unreadable, not dropped."""
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts) or bool(_STRAY.search(path.name))
 
-    folders = [folder for folder in root.iterdir() if folder.is_dir()]
-    labels = {
-        path.relative_to(root).as_posix(): folder.name
-        for folder in folders
-        for path in folder.rglob("*")
-        if is_image(path)
-    }
-    if (
-        labels
-        and all(image.count("/") > 1 for image in labels)
-        and {"train", "val", "test", "images"} & set(labels.values())
-    ):
-        raise InputError(
-            f"{root.name} holds {', '.join(sorted(set(labels.values())))}, not classes. Name one of those."
-        )
+
+def _from_folders(root: Path) -> dict[str, str]:
+    files = [path.relative_to(root) for folder in root.iterdir() for path in folder.rglob("*") if not path.is_dir()]
+    labels = {path.as_posix(): path.parts[0] for path in files if not _is_stray(path)}
+    names = set(labels.values())
+    flat = {label for image, label in labels.items() if image.count("/") == 1}
+    if any(_SPLIT.fullmatch(name) for name in names - flat) or (names and all(map(_SPLIT.fullmatch, names))):
+        raise InputError(f"{root.name} holds {', '.join(sorted(names)[:5])}, not classes. Name one of those.")
     return labels
 
 
-def _numbering(labels: list[str]) -> tuple[str, dict[str, int] | None]:
+def _numbered(labels: list[str], classes: Classes | None) -> tuple[str, dict[str, int] | None]:
+    numbers = {label: int(label) for label in labels}
+    low, high = min(numbers.values()), max(numbers.values())
+    if classes is None and low <= 1 and 10 <= high - low + 1 == len(labels) < 1000:  # as in MNIST and CIFAR
+        raise InputError(
+            f"The folders are numbered {low} to {high}. Give their names with --classes FILE, or --classes imagenet."
+        )
+    if classes is None or classes == IMAGENET:
+        return "ImageNet's class numbers", numbers
+    if set(labels) <= set(classes):
+        return "class names", None
+    if low > 0 and high < len(classes):
+        raise InputError("The folders could be numbered from 0 or from 1. Name them after their classes.")
+    return f"class numbers from {min(low, 1)}", {label: number - min(low, 1) for label, number in numbers.items()}
+
+
+def _numbering(labels: list[str], classes: Classes | None) -> tuple[str, dict[str, int] | None]:
     if all(label.isdecimal() for label in labels):
-        return "class numbers", {label: int(label) for label in labels}
+        return _numbered(labels, classes)
     ids = [label for label in labels if re.fullmatch(r"n\d{8}", label)]
     if not ids:
         return "class names", None

@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from tta_core.errors import InputError
@@ -13,6 +13,16 @@ from tta_core.inputs.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, FilePath, 
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 WORKING_SIDE = 1024  # at this short side even the smallest crop has more than 224 pixels across
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own guard would refuse a 200-megapixel phone photo
@@ -38,7 +48,7 @@ def decode_image(content: bytes, name: str) -> Image.Image:
         raise too_large from error
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not an image. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:  # each decoder fails in its own way
         raise InputError(f"{name} is a damaged image: {error}") from error
     raise too_large
 
@@ -60,8 +70,12 @@ def png_of(image: Image.Image) -> bytes:
 
 
 def _as_seen(image: Image.Image) -> Image.Image:
-    ImageOps.exif_transpose(image, in_place=True)
-    profile = image.info.get("icc_profile")
+    image.load()
+    profile, turn = image.info.get("icc_profile"), None
+    with suppress(Exception):  # viewers ignore broken tags. Pillow's exif_transpose rewrites them all, and fails.
+        turn = _TURNS.get(image.getexif()[ExifTags.Base.Orientation])
+    if turn is not None:
+        image = image.transpose(turn)
     if image.mode == "F" or image.mode.startswith("I"):
         image = _eight_bit_grey(image)
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
@@ -77,7 +91,6 @@ def _as_seen(image: Image.Image) -> Image.Image:
         image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    image.load()
     plain = image._new(image.im)  # shares the pixels, but not the file or its tags
     plain.info = {}
     return plain

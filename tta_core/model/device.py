@@ -1,8 +1,12 @@
 """Which device to use, and in what precision."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
-from tta_core.errors import InputError
+from tta_core.errors import InputError, ModelError
 
 PRECISIONS = ("auto", "float32")
 
@@ -34,3 +38,14 @@ def working_dtype(device: torch.device, precision: str) -> torch.dtype:
 def views_per_chunk(device: torch.device) -> int:
     """On a CPU, few enough that a layer's activations stay in cache. On a GPU, enough to fill it."""
     return max(4, min(32, 2 * torch.get_num_threads())) if device.type == "cpu" else 64
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Only CUDA has an error of its own for this. MPS and the CPU say it in words."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or re.search("out of memory|can't allocate memory", str(error)):
+            raise ModelError("The device ran out of memory. Try fewer views or a smaller model.") from error
+        raise

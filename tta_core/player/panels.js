@@ -21,6 +21,7 @@ TTA.classLine = ({ name, colour, score }) => {
 };
 
 TTA.FigurePanel = class {
+  static DOUBLE_CLICK_MS = 400;
   static CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 
   constructor(element, player) {
@@ -37,9 +38,8 @@ TTA.FigurePanel = class {
     document.addEventListener("pointerup", (event) => {
       const { pressed } = this;
       this.pressed = null;
-      if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) this.click();
+      if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) this.click(event);
     });
-    element.addEventListener("mousedown", ({ detail }) => detail === 2 && this.resetZoom(), true);
     element.addEventListener("pointerleave", () => this.pressed || this.point(null));
   }
 
@@ -87,7 +87,9 @@ TTA.FigurePanel = class {
     this.player.point(Number.isInteger(view) ? view : null, ["map", "compare"].includes(this.name) && event);
   }
 
-  click() {
+  click({ timeStamp }) {
+    if (timeStamp - this.clickedAt < TTA.FigurePanel.DOUBLE_CLICK_MS) this.resetZoom();
+    this.clickedAt = timeStamp;
     const point = this.pointed;
     if (!point) return;
     if (this.player.pointed !== null) this.player.pin(this.player.pointed);

@@ -14,10 +14,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from tta_core.errors import ModelError, TTAError
+from tta_core.errors import TTAError
 from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.methods import METHODS
 from tta_core.methods.common import Embeddings, Tools, Trace
+from tta_core.model.device import memory_errors
 from tta_core.progress import Progress, relabelled
 from tta_core.run.attachments import context_of
 from tta_core.run.recipe import Recipe
@@ -51,11 +52,10 @@ def work(job: Job) -> Iterator[Event]:
     An error is yielded, not raised, because ZeroGPU passes on only the name of one that is raised.
     """
     try:
-        yield from _work(job)
-    except torch.OutOfMemoryError:
-        yield ModelError("The device ran out of memory. Try fewer views or a smaller model.")
+        with memory_errors():
+            yield from _work(job)
     except TTAError as error:
-        yield error
+        yield type(error)(str(error))  # without the traceback, which would hold on to the device's memory
 
 
 def timed_solve(name: str, embeddings: Embeddings, recipe: Recipe) -> tuple[Trace, float]:

@@ -152,7 +152,7 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
         )
 
     repeats = tuple(map(again, run.repeats[: recipe.compare.seeds - 1]))
-    return _with(replace(run, recipe=recipe, traces={}, seconds={}, repeats=repeats), results)
+    return with_results(replace(run, recipe=recipe, traces={}, seconds={}, repeats=repeats), results)
 
 
 def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | None = None) -> Run:
@@ -224,7 +224,7 @@ def _one_seed(
             run = run or Run(image, photo, recipe, provenance, views, names, event, {}, layouts)
         else:
             assert run is not None
-            run = _with(run, event)
+            run = with_results(run, event)
             yield run
 
 
@@ -233,7 +233,7 @@ def text_key(recipe: Recipe) -> list[str]:
     return [repr((recipe.prompt, recipe.coop)), *class_names(recipe.classes)]
 
 
-def _with(run: Run, results: Results) -> Run:
+def with_results(run: Run, results: Results) -> Run:
     traces = {**run.traces, **{name: trace for name, (trace, _) in results.items()}}
     seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items() if seconds is not None}}
     return replace(run, traces={name: traces[name] for name in METHODS if name in traces}, seconds=seconds)

@@ -66,12 +66,16 @@ TTA.Page = class {
     const { form, ...about } = this.config.examples[name];
     this.form.write({ ...form, settings: { ...form.settings, ...settings }, classes: classes === undefined ? form.classes : classes });
     this.methods = [];
+    this.opening = this.formBeforeUpload = null;
     this.wanted = { ...about, token: `example:${name}`, example: name, arrival };
     this.change(true);
   }
 
-  /** Switches to a photo or run that the server has just taken in. */
-  adopt({ source, form }, title) {
+  /** Switches to a photo or run once the server has taken it in, unless another has been chosen meanwhile. */
+  async adopt(opening, name) {
+    this.opening = opening;
+    const { source, form, title = name } = (await opening) ?? {};
+    if (!source || this.opening !== opening) return;
     this.formBeforeUpload = this.form.read();
     this.form.write(form ?? this.withoutExample());
     this.methods = [];
@@ -106,6 +110,7 @@ TTA.Page = class {
         this.queued = null;
         const request = this.request({ panels: player.shownFigures, callouts: { [this.basis]: this.callouts }, assets: [...player.scene.assets.keys()] });
         const payload = await (await this.post("scene", request))?.json();
+        if (!payload && !this.shown.token && queued.mayStartJob) this.showStoredExample();
         if (!payload || wanted !== this.wanted) continue;
         if (payload.scene.figures) this.show(payload, JSON.parse(request).tab);
         if (this.queued) this.queued.mayStartJob ||= queued.mayStartJob;
@@ -169,12 +174,12 @@ TTA.Page = class {
   }
 
   async steerJob({ basis, needs }, mayStart) {
-    const outdated = this.job && !this.job.key.startsWith(needs ?? basis);
+    const outdated = this.job && (this.job.source !== this.wanted || !this.job.key.startsWith(needs ?? basis));
     if (outdated && (mayStart || !needs)) this.stopJob();
     if (!needs || this.job || !mayStart) return;
     const source = this.wanted;
     const booked = await (await this.post("book", this.request()))?.json();
-    if (!booked) this.methods = this.methods.filter((name) => this.finished.includes(name));
+    if (!booked) this.giveUp(source === this.wanted);
     if (!booked || source !== this.wanted) return;
     this.job = { key: needs, ticket: booked.ticket, results: 0, source };
     this.player.playbacks[1].followsEnd = true;
@@ -192,17 +197,27 @@ TTA.Page = class {
     const { methods } = this;
     const resume = () => Object.assign(this, { methods }).change(true);
     this.stopJob();
-    this.methods = methods.filter((name) => this.finished.includes(name));
-    if (this.abandonUpload()) this.status.news("Cancelled.");
+    if (this.giveUp(true)) this.status.news("Cancelled.");
     else this.status.show("paused", "Cancelled. The last result is still shown.", "Run again", resume);
   }
 
-  /** Goes back to the photo on screen, if another was on its way. */
-  abandonUpload() {
-    if (this.wanted === this.shown) return false;
+  /** Stops asking for what is unfinished. Returns whether it went back to the photo on screen from another. */
+  giveUp(onTheSource) {
+    this.methods = this.methods.filter((name) => this.finished.includes(name));
+    if (!onTheSource) return false;
+    if (!this.shown.token) this.showStoredExample();
+    if (this.wanted === this.shown || !this.shown.token) return false;
     this.wanted = this.shown;
     if (this.formBeforeUpload) this.form.write(this.formBeforeUpload);
+    this.refresh();
     return true;
+  }
+
+  /** When a link's settings could not be run, its example is still worth showing. */
+  showStoredExample() {
+    if (!this.wanted.example) return;
+    this.form.write(this.config.examples[this.wanted.example].form);
+    this.refresh();
   }
 
   /** A report from the queued job. */
@@ -218,8 +233,7 @@ TTA.Page = class {
     this.job = null;
     this.status.clear("progress");
     if (!error) return;
-    this.methods = this.methods.filter((name) => this.finished.includes(name));
-    if (!results) this.abandonUpload();
+    this.giveUp(!results);
     this.status.error(error);
   }
 

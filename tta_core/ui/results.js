@@ -38,7 +38,6 @@ TTA.Results = class {
 
   async open(number) {
     this.dialog.close();
-    const opened = await (await this.page.post("results/open", null, String(number)))?.json();
-    if (opened) this.page.adopt(opened, opened.title);
+    await this.page.adopt(this.page.post("results/open", null, String(number)).then((response) => response?.json()));
   }
 };

@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import TypeAdapter, ValidationError
 
 from tta_core.errors import InputError, TTAError
-from tta_core.inputs.classes import class_names, decode_classes
+from tta_core.inputs.classes import as_text, class_names, decode_classes
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_IMAGE_BYTES, MAX_PROMPT_BYTES, MEGABYTE, too_large
 from tta_core.player import PLOTLY_SCRIPT
 from tta_core.ui import service as page
@@ -32,7 +32,9 @@ def routes(service: page.Service) -> APIRouter:
         post(path, _MAX_STATE_BYTES, lambda body, name: answer(_PAGE_STATE.validate_json(body)))
 
     post("/open", MAX_IMAGE_BYTES, service.open)
-    post("/classes", MAX_CLASS_FILE_BYTES, lambda body, name: {"names": class_names(decode_classes(body, name))})
+    post(
+        "/classes", MAX_CLASS_FILE_BYTES, lambda body, name: {"text": as_text(class_names(decode_classes(body, name)))}
+    )
     post("/prompt", MAX_PROMPT_BYTES, service.attach_prompt)
     post("/extra", MAX_IMAGE_BYTES, service.attach_view)
     post("/results", 0, lambda body, name: service.results.page)

@@ -15,7 +15,7 @@ from tta_core.export.pictures import for_print
 from tta_core.figures.live import digest, to_json
 from tta_core.figures.panels import PANELS, STORIES, scene
 from tta_core.figures.still import Shot, checked_callouts
-from tta_core.inputs.classes import IMAGENET, parse_classes
+from tta_core.inputs.classes import IMAGENET, as_text, parse_classes
 from tta_core.inputs.images import at_working_size, decode_image
 from tta_core.inputs.prompt_file import decode_context, pack_context
 from tta_core.methods import METHODS, QUICK_METHODS
@@ -26,7 +26,7 @@ from tta_core.progress import Progress
 from tta_core.projection import umap_is_ready
 from tta_core.run.attachments import extra_view
 from tta_core.run.file import pack_run, unpack_run
-from tta_core.run.pipeline import check_methods, computing, revised
+from tta_core.run.pipeline import check_methods, computing, revised, with_results
 from tta_core.run.recipe import SPECS, Attachment, CompareSettings, Recipe
 from tta_core.run.record import Run
 from tta_core.ui.examples import EXAMPLES
@@ -66,7 +66,7 @@ class Service:
         settings = {name: SPECS[name].show(value) for name, value in recipe.flat().items()}
         return {
             "settings": settings | {"model": self._offered(model)},
-            "classes": None if recipe.classes == IMAGENET else "\n".join(recipe.classes),
+            "classes": None if recipe.classes == IMAGENET else as_text(recipe.classes),
             "coop": recipe.coop and self.store.add(recipe.coop),
             "extras": list(map(self.store.add, recipe.extras)),
         }
@@ -147,8 +147,8 @@ class Service:
         if any(not each.has_photo for each in source.runs.values()):
             raise InputError("This run has only embeddings. That needs a photo.")
         self.host.check(order.recipe, order.methods)
-        runs = source.runs | ({order.slot: run} if run else {})
-        return {"ticket": self.store.add(replace(source, runs=runs, order=order))}
+        earlier = run or next(iter(source.runs.values()), None)
+        return {"ticket": self.store.add(replace(source, order=replace(order, earlier=earlier)))}
 
     def cancel(self, ticket: str) -> None:
         with suppress(InputError):
@@ -161,15 +161,14 @@ class Service:
             source = self.store.get(ticket, Source)
             with closing(self._computing(source)) as events:
                 for event in events:
-                    if not (order := source.order):
+                    if not (order := self.store.get(ticket, Source).order):  # asking also keeps it from expiring
                         break
                     if isinstance(event, Progress):
                         report |= {"progress": asdict(event)}
                     else:
-                        source.runs = source.runs | {order.slot: event}
+                        source.runs[order.slot] = event
                         report |= {"results": report["results"] + 1}
                     yield dict(report)
-            source.order = None
         except TTAError as error:
             report |= {"error": str(error)}
         except gr.Error as error:  # ZeroGPU's word that the visitor's quota is spent
@@ -177,16 +176,16 @@ class Service:
         except Exception as error:
             logging.getLogger(__name__).exception("A job failed")
             report |= {"error": f"The run failed with an unexpected {type(error).__name__}. The server's log has more."}
+        self.cancel(ticket)
         self.store.tidy()
         yield report | {"done": True}
 
     def _computing(self, source: Source) -> Generator[Progress | Run, None, None]:
         if order := source.order:
             engine = yield from self.host.engine(order.model, order.methods)
-            earlier = source.runs.get(order.slot) or next(iter(source.runs.values()), None)
             with self.line.place() as waiting:
                 yield from waiting
-                yield from computing(source.image, order.recipe, order.methods, engine, earlier)
+                yield from computing(source.image, order.recipe, order.methods, engine, order.earlier)
 
     def _offered(self, model: str) -> str:
         """A run from a model that is not on offer goes under the default's name, until it has to be redone."""
@@ -204,7 +203,11 @@ class Service:
         text = request.classes
         recipe = Recipe.from_flat(
             settings,
-            IMAGENET if text is None else source.classes if text == "\n".join(source.classes) else parse_classes(text),
+            IMAGENET
+            if text is None
+            else source.classes
+            if source.classes != IMAGENET and text == as_text(source.classes)
+            else parse_classes(text),
             coop=self.store.get(request.coop, Attachment) if request.coop else None,
             extras=tuple(self.store.get(token, Attachment) for token in request.extras),
         )
@@ -220,6 +223,18 @@ class Service:
         return source, order, next(filter(None, runs), None)
 
     def _shown_run(self, request: Request) -> Run:
-        if run := self._look_up(request)[2]:
-            return run
-        raise InputError("These settings have not been run yet.")
+        """With the costly results from the other tabs, where they hold under this tab's settings."""
+        source, _, run = self._look_up(request)
+        if not run:
+            raise InputError("These settings have not been run yet.")
+        for other in list(source.runs.values()):
+            if other.provenance.model == run.provenance.model and (held := revised(other, run.recipe, [])):
+                run = with_results(
+                    run,
+                    {
+                        name: (trace, held.seconds.get(name))
+                        for name, trace in held.traces.items()
+                        if trace.finished and name not in run.traces
+                    },
+                )
+        return run

@@ -27,11 +27,12 @@ class Order:
     model: str
     recipe: Recipe
     methods: tuple[str, ...]
+    earlier: Run | None = None
 
 
 @dataclass
 class Source:
-    """A photo, the runs on it so far, and the work asked for."""
+    """A photo, its latest runs, and the work asked for. All of a photo's tickets share one dict of runs."""
 
     image: Image.Image
     runs: dict[str, Run] = field(default_factory=dict)  # at the visitor's "own" settings, and at the "papers'"

@@ -38,13 +38,12 @@ TTA.Uploads = class {
   }
 
   async photo(file) {
-    const opened = await this.send("open", file);
-    if (opened) this.page.adopt(opened, file.name);
+    await this.page.adopt(this.send("open", file), file.name);
   }
 
   async classes(file) {
     const read = await this.send("classes", file);
-    if (read) this.apply({ classes: read.names.join("\n") });
+    if (read) this.apply({ classes: read.text });
   }
 
   async coop(file) {
