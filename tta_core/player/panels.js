@@ -21,7 +21,6 @@ TTA.classLine = ({ name, colour, score }) => {
 };
 
 TTA.FigurePanel = class {
-  static DOUBLE_CLICK_MS = 400;
   static CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
 
   constructor(element, player) {
@@ -38,7 +37,7 @@ TTA.FigurePanel = class {
     document.addEventListener("pointerup", (event) => {
       const { pressed } = this;
       this.pressed = null;
-      if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) this.click(event);
+      if (pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) < 5) this.click();
     });
     element.addEventListener("pointerleave", () => this.pressed || this.point(null));
   }
@@ -66,10 +65,11 @@ TTA.FigurePanel = class {
     delete layout.uirevision;
     Plotly.react(this.element, data, layout, TTA.FigurePanel.CONFIG);
     if (last) return;
-    this.element.on("plotly_relayout", () => {
+    this.element.on("plotly_relayout", (changes) => {
       const { xaxis, yaxis } = this.element.layout;
-      this.zoom = structuredClone([xaxis.range, yaxis.range]);
+      if (Object.keys(changes).length) this.zoom = structuredClone([xaxis.range, yaxis.range]);
     });
+    this.element.on("plotly_doubleclick", () => this.resetZoom());
     this.element.on("plotly_hover", ({ points, event }) => this.point(points[0], event));
     this.element.on("plotly_unhover", ({ event }) => event && !this.pressed && this.point(null));
   }
@@ -87,9 +87,7 @@ TTA.FigurePanel = class {
     this.player.point(Number.isInteger(view) ? view : null, ["map", "compare"].includes(this.name) && event);
   }
 
-  click({ timeStamp }) {
-    if (timeStamp - this.clickedAt < TTA.FigurePanel.DOUBLE_CLICK_MS) this.resetZoom();
-    this.clickedAt = timeStamp;
+  click() {
     const point = this.pointed;
     if (!point) return;
     if (this.player.pointed !== null) this.player.pin(this.player.pointed);
