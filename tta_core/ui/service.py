@@ -106,7 +106,7 @@ class Service:
         source, order, run = self._look_up(request)
         recipe = order.recipe
         # A job that is under way serves this request if its key starts with `needs`.
-        basis = digest(id(source.image), order.model, recipe.views_key, recipe.prompts_key)
+        basis = digest(source.key, order.model, recipe.views_key, recipe.prompts_key)
         tuning = digest(order.methods, recipe.compare.seeds, replace(recipe.tnt, voting_views=1, temperature=0))
         done = [name for name, trace in run.traces.items() if trace.finished] if run else []
         complete = run and all(
@@ -196,7 +196,11 @@ class Service:
         example = request.source.startswith(EXAMPLE_PREFIX) and EXAMPLES.get(
             request.source.removeprefix(EXAMPLE_PREFIX)
         )
-        source = Source(example.run.image, {"own": example.run}) if example else self.store.get(request.source, Source)
+        source = (
+            Source(example.run.image, {"own": example.run}, key=example.name)
+            if example
+            else self.store.get(request.source, Source)
+        )
         settings = dict(request.settings)
         if (model := settings.pop("model", self.host.model)) not in self.host.offered:
             raise InputError(f"The model must be one of {', '.join(self.host.offered)}.")

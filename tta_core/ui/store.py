@@ -37,6 +37,7 @@ class Source:
     image: Image.Image
     runs: dict[str, Run] = field(default_factory=dict)  # at the visitor's "own" settings, and at the "papers'"
     classes: Classes = IMAGENET  # a list that came with it, and may repeat a name as ImageNet's does
+    key: str = field(default_factory=secrets.token_hex)  # the same for all of a photo's tickets
     order: Order | None = None  # None once the work is done or cancelled
 
 
