@@ -60,8 +60,10 @@ def new_lambda(page: Page, stop: int) -> float:
 def main() -> None:
     with chromium() as browser, serving() as server:
         page, first = opened(browser, server.url)
-        print(f"First example, while the model loads: {first:.2f} s")
+        print(f"First example, as the app starts:     {first:.2f} s")
         page.close()
+        page, second = opened(browser, server.url)
+        print(f"First example, while the model loads: {second:.2f} s")
         time.sleep(15)  # until the model and UMAP have loaded
         times = []
         for _ in range(5):

@@ -100,7 +100,11 @@ def test_the_noise_is_printed_pixel_for_pixel():
 def test_png_and_svg_have_their_printed_size_on_white(tmp_path):
     save_figure(RUN, tmp_path / "map.PNG", "map", theme="dark", callouts=[3, 30])
     picture = Image.open(tmp_path / "map.PNG")
-    assert (picture.width, round(picture.info["dpi"][0]), picture.getpixel((0, 0))) == (1950, 600, (255, 255, 255))
+    assert (picture.width, round(picture.info["dpi"][0]), picture.convert("RGB").getpixel((0, 0))) == (
+        1950,
+        600,
+        (255, 255, 255),
+    )
     svg = ElementTree.fromstring(export(RUN, Shot("map", "double", callouts=[3, 30]), "map.svg"))
     assert svg.get("width") == "6.875in"
     assert len(svg.findall(".//{*}image")) == 2

@@ -111,7 +111,7 @@ def umap_is_ready() -> bool:
     return _umap_ready.is_set()
 
 
-def warm_up_umap() -> None:
+def warm_up_umap() -> threading.Thread:
     """Make UMAP ready without blocking. Its first use on a machine compiles for most of a minute.
 
     Compiling holds the interpreter lock, so a low-priority process fills numba's disk cache first.
@@ -127,7 +127,9 @@ def warm_up_umap() -> None:
         finally:
             _umap_ready.set()  # if it is broken, let the next fit say so
 
-    threading.Thread(target=warm, daemon=True).start()
+    thread = threading.Thread(target=warm, daemon=True)
+    thread.start()
+    return thread
 
 
 def _practice_fit() -> None:

@@ -1,6 +1,8 @@
 """Still figures at their exact printed size, and animations."""
 
 import re
+import struct
+import zlib
 from collections.abc import Iterator
 from io import BytesIO
 
@@ -49,10 +51,10 @@ def svg_of(figure: Figure, size: str) -> bytes:
 def png(still: Still) -> bytes:
     figure, density = for_print(still), DOTS_PER_INCH[str(still.size)]
     scale = (SIZES[str(still.size)].inches * density + 0.01) / figure["layout"]["width"]
-    packed = BytesIO()
-    picture = Image.open(BytesIO(renderer().render(figure, "png", scale))).convert("RGB")
-    picture.save(packed, "PNG", dpi=(density, density), compress_level=1)
-    return packed.getvalue()
+    picture = renderer().render(figure, "png", scale)
+    # The density goes in a chunk after the 33-byte header. Having Pillow add it would take as long again.
+    chunk = b"pHYs" + struct.pack(">IIB", *[round(density / 0.0254)] * 2, 1)
+    return picture[:33] + struct.pack(">I", 9) + chunk + struct.pack(">I", zlib.crc32(chunk)) + picture[33:]
 
 
 def _frames(still: Still) -> Iterator[tuple[Image.Image, int]]:

@@ -1,10 +1,12 @@
 """The Gradio app: one HTML component that holds the player, and one queued event that does the model's work."""
 
+import gc
 import json
 import os
 import time
 import tomllib
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import closing
 from typing import Any
 
@@ -110,6 +112,17 @@ def build(service: Service) -> gr.Blocks:
     return blocks.queue(max_size=4 * MAX_WAITING)
 
 
+def _warm_up(service: Service) -> None:
+    """Loads the model and UMAP, but lets a page that is opened at once draw its example first."""
+    if service.visited.wait(timeout=4):
+        time.sleep(1.2)
+    loading = service.host.loader(service.host.model).start()
+    warm_up_umap().join()
+    wait([loading], timeout=60)
+    gc.collect()
+    gc.freeze()  # else each full collection walks the libraries' objects, and holds up a request for 300 ms
+
+
 def serve(
     *,
     host: str | None = None,
@@ -150,8 +163,7 @@ def serve(
             f"Cannot listen on {host or '127.0.0.1'}:{port or 7860}. Try another --port or --host."
         ) from error
     print(f"TTA Explorer is at {address}", flush=True)
-    hosting.loader(hosting.model).start()
-    warm_up_umap()
+    _warm_up(service)
     while True:
         time.sleep(30)
         service.store.tidy()

@@ -1,6 +1,7 @@
 """What the page asks of the server. Whatever needs no model is answered at once; the rest becomes a queued job."""
 
 import logging
+import threading
 from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -58,6 +59,7 @@ class Request:
 class Service:
     def __init__(self, host: Host, evaluation: Evaluation | None = None) -> None:
         self.host, self.evaluation = host, evaluation
+        self.visited = threading.Event()
         self.store, self.line = Store(), Line()
         self._decoding, self._exporting = Turnstile(2, patience=20), Turnstile(3, patience=0)
 
@@ -103,6 +105,7 @@ class Service:
         """As much as can be drawn now, and what work the rest needs."""
         if not set(request.panels) <= PANELS.keys():
             raise InputError("The page asked for a panel that does not exist. Reload it.")
+        self.visited.set()
         source, order, run = self._look_up(request)
         recipe = order.recipe
         # A job that is under way serves this request if its key starts with `needs`.
