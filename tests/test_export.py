@@ -154,6 +154,12 @@ def test_every_figure_has_a_table_and_a_caption(run, panel):
     assert ("λ_y = 0.2" if "tnt" not in (FIGURES[panel].method, FIGURES[panel].tab) else "ε = 1/255") in caption
 
 
+@pytest.mark.browser
+@pytest.mark.parametrize("size", ["column", "double"])
+def test_the_comparison_says_what_its_bars_are(size):
+    assert "weight of each view" in pdf_page(RUN, "compare", size=size).extract_text()
+
+
 def test_the_numbers_are_the_traces():
     views = [row for row in rows(RUN, "map", step=12) if row["mark"] == "view"]
     np.testing.assert_allclose([float(row["inlierness"]) for row in views], RUN.trace("mta").inlierness[12], rtol=1e-6)

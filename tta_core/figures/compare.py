@@ -38,6 +38,13 @@ def compared(run: Run) -> list[str]:
     return [name for name, trace in run.traces.items() if trace.finished]
 
 
+def _title(run: Run, method: str) -> str:
+    notes = ["votes"] * (run.score_kind(method) == "vote share")
+    if method == "tnt":
+        notes.append(f"{run.recipe.tnt.steps} step{'s' * (run.recipe.tnt.steps > 1)}")
+    return f"<b>{METHODS[method].label}</b>" + f" ({', '.join(notes)})" * bool(notes)
+
+
 def _facts(run: Run, method: str) -> list[str]:
     seconds, facts = run.seconds.get(method), []
     if run.recipe.compare.true_class.strip():
@@ -65,10 +72,7 @@ def compare_figure(run: Run) -> Figure:
             x, y = _PLACES[room][part]
             return labels([x] * len(texts), [row + y for row in rows], texts, position, style or font())
 
-        titles = [
-            f"<b>{METHODS[name].label}</b>{' (votes)' * (run.score_kind(name) == 'vote share')}" for name in methods
-        ]
-        data = [text("method", titles)]
+        data = [text("method", [_title(run, name) for name in methods])]
         if wide:
             data.append(text("summary", [METHODS[name].summary for name in methods], style=font(SMALL_SIZE, MUTED)))
         facts = [_facts(run, name) for name in methods]
@@ -144,7 +148,10 @@ def compare_figure(run: Run) -> Figure:
         heads = {"classes": "top classes", "views": "weight of each view, the most confident first"}
         heads = heads if wide else {"method": "bars: weight of each view, the most confident first"}
         places = [_PLACES[room][part][0] for part in heads]
-        return [*data, labels(places, [-0.02] * len(heads), list(heads.values()), "top right", font(SMALL_SIZE, MUTED))]
+        return [
+            *data,
+            labels(places, [0] * len(heads), list(heads.values()), "top right", font(SMALL_SIZE, MUTED)) | theme.LIFTED,
+        ]
 
     rules = [
         {"type": "line", "x0": 0, "x1": 1, "y0": row, "y1": row, "line": {"color": theme.RULE, "width": 1}}

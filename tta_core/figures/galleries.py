@@ -18,16 +18,15 @@ _ROW = 1.62  # a picture is 1 high; its row's title and its own label take the r
 def _gallery(rows: dict[str, list[tuple[Any, Any]]], row_height: float = _ROW) -> Figure:
     """Titled rows of (picture, label)."""
     images, data = [], []
-    lifted = {"mode": "markers+text", "marker": {"size": 3, "opacity": 0}}  # keeps a label off its picture
     columns = max(map(len, rows.values()))
     for row, (title, entries) in enumerate(rows.items()):
         top = row * row_height
-        data.append(labels([0], [top], [title], "top right", font(SMALL_SIZE, MUTED)) | lifted)
+        data.append(labels([0], [top], [title], "top right", font(SMALL_SIZE, MUTED)) | theme.LIFTED)
         places = [column * 1.06 for column in range(len(entries))]
         texts = [text for _, text in entries]
         data.append(
             labels([x + 0.5 for x in places], [top + 1] * len(places), texts, "bottom center", font(SMALL_SIZE))
-            | lifted
+            | theme.LIFTED
         )
         images += [
             {"source": picture, "xref": "x", "yref": "y", "x": x, "y": top - 0.001 * row, "sizex": 1, "sizey": 1}

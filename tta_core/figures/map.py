@@ -138,13 +138,18 @@ def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order:
     def coloured(by_class: Any, by_inlierness: Any, by_entropy: Any) -> By:
         return by("colour", {"class": by_class, "inlierness": by_inlierness, "entropy": by_entropy})
 
+    round_sizes = by("step", rounded(sizes[:, order], 1))
     supplied, edge = [run.views[view].kind == "supplied" for view in order], coloured(PAPER, MUTED, MUTED)
     return {
         "size": by(
             "marks",
-            {"dots": by("step", rounded(sizes[:, order], 1)), "shapes": by("step", rounded(same_area, 1)), "crops": 6},
+            {
+                "dots": round_sizes,
+                "shapes": coloured(by("step", rounded(same_area, 1)), round_sizes, round_sizes),
+                "crops": 6,
+            },
         ),
-        "symbol": by("marks", {"dots": "circle", "shapes": symbols, "crops": "circle"}),
+        "symbol": by("marks", {"dots": "circle", "shapes": coloured(symbols, "circle", "circle"), "crops": "circle"}),
         "sizeref": SHRINK,
         "opacity": 0.88,
         "color": coloured(
@@ -166,7 +171,7 @@ def _view_markers(run: Run, palette: Palette, sizes: NDArray[np.float64], order:
             len=0.7,
             y=1,
             yanchor="top",
-            x=0,
+            x=0.04,
             xanchor="left",
             tickformat=coloured("", ".0%", ""),
         ),

@@ -14,6 +14,7 @@ def themed(light: Any, dark: Any) -> By:
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 TEXT_SIZE, SMALL_SIZE = 12, 11
 LAMBDA_Y = f'λ<sub><span style="font-size:{SMALL_SIZE}px">y</span></sub>'  # a plain subscript would print too small
+LIFTED = {"mode": "markers+text", "marker": {"size": 3, "opacity": 0}}  # keeps a label off the edge that it names
 CLEAR = "rgba(0,0,0,0)"
 INK = themed("#1a2230", "#eef1f6")
 MUTED = themed("#5b6575", "#a3adbd")
