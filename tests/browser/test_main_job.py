@@ -76,6 +76,8 @@ def test_a_slow_upload_does_not_replace_a_later_choice(page):
     held = []
     page.route("**/tta/open*", lambda route: held.append(route))
     page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
+    while not held:
+        page.wait_for_timeout(10)
     page.click("[data-example=cat]")
     with page.expect_response("**/tta/open*"):
         held[0].continue_()
