@@ -26,6 +26,7 @@ def test_a_stored_run_equals_a_live_one(name):
     for method in ("zero-shot", "meanshift", "mta"):
         torch.testing.assert_close(stored.trace(method).scores, live.trace(method).scores, atol=0.02, rtol=0)
     assert stored.trace("tnt").steps == 10
+    assert stored.seconds.keys() == stored.traces.keys()
     if with_tnt:
         assert stored.trace("tnt").selected_views.tolist() == live.trace("tnt").selected_views.tolist()
         torch.testing.assert_close(stored.trace("tnt").loss[:3], live.trace("tnt").loss[:3], atol=5e-3, rtol=0)
