@@ -62,8 +62,8 @@ def grid_figure(run: Run) -> Figure:
     coloured = [(index, run.class_names[index]) for index in palette.colours if index in answers]
     entries = coloured + [(OTHER, "other classes")] * bool(set(answers) - palette.colours.keys())
     key = class_key(palette, entries, "2", shapes=[palette.symbol(index) for index, _ in entries], grids=NARROW)
-    symbols = {"size": 5, "color": list(map(palette, answers)), "symbol": list(map(palette.symbol, answers))}
-    badges = scatter([column + 0.33 for column in columns], [row - 0.25 for row in rows], "markers", marker=symbols)
+    symbols = {"size": 4, "color": list(map(palette, answers)), "symbol": list(map(palette.symbol, answers))}
+    badges = scatter([column + 0.37 for column in columns], [row - 0.29 for row in rows], "markers", marker=symbols)
     top = 1 - 0.1 * key_rows(len(entries))["narrow"]
     shapes = []
     if current.lambda_affinity in LAMBDAS and current.lambda_entropy in LAMBDA_YS:

@@ -96,7 +96,6 @@ def view_story(run: Run) -> dict[str, Any]:
             for name, picture, classes in zip(names, thumbnails, top_classes, strict=True)
         ],
         "leading_view": int(run.trace("mta").inlierness[-1].argmax()) if "mta" in run.traces else 0,
-        "view_index": by("view", list(range(len(run.views)))),
     }
 
 
