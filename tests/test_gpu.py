@@ -8,7 +8,9 @@ from tests.conftest import CLASSES, write_model
 from tests.test_mta import CLASSES as CLASS_EMBEDDINGS
 from tests.test_mta import PRESETS, VIEWS
 from tta_core import MTASettings, explore, load_model, solve_mta
+from tta_core.methods.mta import updates
 from tta_core.model.device import best_device
+from tta_core.run.crops import Crops
 
 GPU = best_device()
 pytestmark = pytest.mark.skipif(GPU.type == "cpu", reason="there is no GPU")
@@ -36,6 +38,24 @@ def test_the_solver_agrees(preset):
         solve_mta(VIEWS[1].to(device), CLASS_EMBEDDINGS, settings=MTASettings(preset=preset)) for device in ("cpu", GPU)
     )
     torch.testing.assert_close(on_gpu.logits, on_cpu.logits, atol=2e-3, rtol=0)
+
+
+@pytest.mark.skipif(GPU.type != "cuda", reason="only CUDA reports a wait")
+def test_the_solver_never_waits_for_the_gpu():
+    views = VIEWS[1].to(GPU)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert len(list(updates(views, views.softmax(1), MTASettings(), 4, 0.2))) == 51
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_the_crops_agree(runs):
+    run = runs["cpu"]
+    crops = Crops(run.photo, run.recipe, run.views, 224)
+    levels = (crops.pixels(GPU).cpu().int() - crops.pixels(torch.device("cpu"))).abs()
+    assert levels.max() <= 1
+    assert levels.float().mean() < 0.05  # exact ties can round either way
 
 
 def test_float32_agrees(runs):

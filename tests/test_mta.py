@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from torch.nn.functional import normalize
 
 from tests.conftest import ROOT
 from tta_core import MTASettings, TTAError, solve_meanshift, solve_mta
+from tta_core.methods import mta
 from tta_core.methods.mta import Phase
 
 REFERENCE = dict(np.load(ROOT / "tests/reference/mta.npz"))
@@ -124,3 +127,17 @@ def test_takes_numpy_rows_of_any_length_and_leaves_them_alone():
 def test_bad_embeddings_are_named(views, message):
     with pytest.raises(TTAError, match=message):
         solve_mta(views, CLASSES)
+
+
+@given(problems(["released"]))
+def test_running_every_update_as_a_gpu_does_gives_the_same_trace(problem):
+    views, settings, _ = problem
+    for solve in (solve_mta, solve_meanshift):
+        stopped = solve(views, CLASSES, settings=settings)
+        with patch.object(mta, "stops_early", return_value=False):
+            torch.testing.assert_close(vars(solve(views, CLASSES, settings=settings)), vars(stopped), atol=0, rtol=0)
+
+
+def test_off_the_cpu_the_solver_never_reads_a_value():
+    views = VIEWS[0].to("meta")  # which holds no values, so reading one raises
+    assert len(list(mta.updates(views, views.softmax(1), MTASettings(), 4, 0.2))) == 51

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from fastapi import FastAPI
@@ -11,6 +12,7 @@ from PIL import Image
 
 from tests.conftest import CLASSES, PHOTOS
 from tta_core import TTAError
+from tta_core.figures import pictures
 from tta_core.model.clip import Model
 from tta_core.run.file import unpack_run
 from tta_core.ui import line
@@ -73,6 +75,25 @@ def test_leaving_frees_the_model(service, leave):
     else:
         running.close()
     assert "Encoding" in next(waiting)["progress"]["stage"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"ensemble": "on"}, {"corruption": "contrast"}])
+def test_the_first_look_is_the_runs_own_zero_shot_answer_and_crops(service, settings):
+    request, job = start(service, visitor(service, views="128", **settings))
+    assert service.look(request.source) is None
+    assert next(report for report in job if report.get("look"))["results"] == 0
+    look = service.look(request.source)
+    list(job)
+    assert service.look(request.source) is None
+    run = service.store.get(request.source, Source).runs["own"]
+    assert [(each["name"], each["share"]) for each in look["classes"]] == [
+        (each["name"], pytest.approx(each["score"], abs=1e-4)) for each in run.top("zero-shot")
+    ]
+    assert look["photo"] == pictures.photo(run).make()
+    scale = np.tile(run.photo.size, 2)
+    assert [(*(scale * crop["box"]).round(), crop["flip"]) for crop in look["crops"]] == [
+        (view.left, view.top, view.width, view.height, view.flip) for view in run.views
+    ]
 
 
 def test_the_line_is_bounded(service, monkeypatch):

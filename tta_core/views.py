@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import torch
 from PIL import Image
+from torch.nn.functional import interpolate
 
 from tta_core.corruptions import CORRUPTIONS
 from tta_core.settings import Settings, setting
@@ -104,6 +105,14 @@ def render_view(photo: Image.Image, view: View, side: int) -> Image.Image:
     resized = cut.resize((side, side), Image.Resampling.BILINEAR)
     flipped = resized.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view.flip else resized
     return flipped if view.augmix_seed is None else _augmix(flipped, view.augmix_seed)
+
+
+def cut_view(photo: torch.Tensor, view: View, side: int) -> torch.Tensor:
+    """`render_view` for a plain crop of 1 × 3 × H × W levels. Like Pillow, it rounds after each axis."""
+    cut = photo[..., view.top : view.top + view.height, view.left : view.left + view.width]
+    for size in ((view.height, side), (side, side)):
+        cut = interpolate(cut, size, mode="bilinear", antialias=True).add_(0.5).floor_()
+    return (cut.flip(-1) if view.flip else cut).to(torch.uint8)
 
 
 def _augmix(crop: Image.Image, seed: int) -> Image.Image:

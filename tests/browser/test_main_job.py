@@ -13,7 +13,12 @@ pytestmark = pytest.mark.browser
 def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
     with serving(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
         page = visit(server.url)
-        upload(page, PHOTOS / "coffee.png")
+        page.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
+        page.wait_for_selector(".looking", timeout=120_000)
+        assert page.text_content("[data-look-classes] span") == "espresso"
+        assert page.locator("[data-look-crops] canvas").count() == 64
+        settle(page)
+        assert page.locator(".look:visible").count() == 0
         assert text(page, "[data-title]") == "coffee.png"
         assert "espresso" in text(page, "[data-figure=classes]")
         assert text(page, "[data-text=map_note]").startswith("PCA, until UMAP is ready")
@@ -53,6 +58,12 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         click(page, "[data-go=first]")
         assert page.get_attribute("[data-figure=noise] image", "href") not in (None, last_noise)
         assert page.locator(".pairs img").count() == 12
+
+        page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
+        page.click(".looking .status button:has-text('Cancel')")
+        settle(page)
+        assert page.locator(".look:visible").count() == 0
+        assert text(page, "[data-title]") == "coffee.png"
         assert "Traceback" not in server.log.read_text()
 
 

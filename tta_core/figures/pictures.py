@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from tta_core.figures.live import Asset, data_uri, digest
 from tta_core.run.record import Run
@@ -11,13 +11,14 @@ PHOTO_SIDE = 720
 THUMBNAIL_SIDE = 128
 
 
-def photo(run: Run) -> Asset:
-    def make() -> str:
-        shown = run.photo.copy()
-        shown.thumbnail((PHOTO_SIDE, PHOTO_SIDE))
-        return data_uri(shown, "jpeg")
+def for_screen(image: Image.Image) -> str:
+    shown = image.copy()
+    shown.thumbnail((PHOTO_SIDE, PHOTO_SIDE))
+    return data_uri(shown, "jpeg")
 
-    return Asset(f"photo-{digest(run.embeddings.views, run.views)}", make)
+
+def photo(run: Run) -> Asset:
+    return Asset(f"photo-{digest(run.embeddings.views, run.views)}", partial(for_screen, run.photo))
 
 
 def thumbnails(run: Run) -> list[Asset]:

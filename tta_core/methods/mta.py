@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import compress
 from typing import NamedTuple
 
 import torch
@@ -24,6 +25,7 @@ from tta_core.methods.common import Embeddings, LogitTrace, array, share_of, wit
 from tta_core.settings import Settings, setting
 
 MIN_SQUARED_BANDWIDTH = 1e-6  # identical views have none
+_FEW_UPDATES = 25
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,13 @@ class Row(NamedTuple):
     log_k: Tensor
     phase: Phase
     round: int
+    live: Tensor  # false for an update that came after its loop had stopped, and so changed nothing
+    unsettled: Tensor  # whether this round has changed anything
+
+
+def stops_early(device: torch.device, form: Form) -> bool:
+    """Asking a GPU whether a loop has stopped makes it wait. Where the updates are few, it runs them all instead."""
+    return device.type == "cpu" or form.max_rounds * form.max_updates > _FEW_UPDATES
 
 
 def updates(
@@ -172,8 +181,8 @@ def updates(
     lambda_affinity: float | Tensor,
     lambda_entropy: float | Tensor,
     fixed_inlierness: Tensor | None = None,
-) -> Iterator[tuple[Row, bool]]:
-    """Algorithm 2. Yields the start and each update, with whether it is the last of a round that changed nothing.
+) -> Iterator[Row]:
+    """Algorithm 2. Yields the start and each update.
 
     Leading axes of `predictions` or the λs are separate problems, solved as one batch; each stops when it would alone.
     """
@@ -187,48 +196,51 @@ def updates(
     def changed(now: Tensor, before: Tensor) -> Tensor:
         return (now - before).norm(dim=-1, keepdim=True) >= form.tolerance
 
+    def stopped(moving: Tensor) -> bool:
+        return stops_early(f.device, form) and not moving.any()
+
     m = f[0]
     y = torch.full_like(h2, 1 / len(f)) if fixed_inlierness is None else fixed_inlierness
     a = (torch.arange(len(f), device=f.device) == 0).float()
     log_k = log_kernel(m)
-    yield Row(y, m, a, log_k, Phase.START, 0), False
-
     unsettled = torch.ones(1, dtype=torch.bool, device=f.device)
+    yield Row(y, m, a, log_k, Phase.START, 0, unsettled, unsettled)
+
     for number in range(1, form.max_rounds + 1):
         y_at_start, m_at_start = y, m
 
-        moving = unsettled
+        moving, k = unsettled, log_k.exp()
         for _ in range(form.max_updates if fixed_inlierness is None else 0):
-            support = log_k.exp() + lambda_affinity * (y[..., None, :] @ w)[..., 0, :]
+            support = k + lambda_affinity * (y[..., None, :] @ w)[..., 0, :]
             y_before, y = y, torch.where(moving, torch.softmax(support / lambda_entropy, -1), y)
-            yield Row(y, m, a, log_k, Phase.INLIERNESS, number), False
-            if not (moving := moving & changed(y, y_before)).any():
+            yield Row(y, m, a, log_k, Phase.INLIERNESS, number, moving, unsettled)
+            if stopped(moving := moving & changed(y, y_before)):
                 break
 
-        moving = unsettled
+        moving, y_changed, log_y = unsettled, changed(y, y_at_start), y.log()
         for _ in range(form.max_updates):
-            a = torch.where(moving, torch.softmax(y.log() + log_k, -1), a)  # y K can underflow for every view at once
+            a = torch.where(moving, torch.softmax(log_y + log_k, -1), a)  # y K can underflow for every view at once
             m_before, m = m, normalize(a @ f, dim=-1) if form.normalises_mode else a @ f
-            log_k = log_kernel(m)
-            unsettled, moving = changed(y, y_at_start) | changed(m, m_at_start), moving & changed(m, m_before)
-            yield Row(y, m, a, log_k, Phase.MODE, number), not unsettled.any()
-            if not moving.any():
+            log_k, unsettled = log_kernel(m), y_changed | changed(m, m_at_start)
+            yield Row(y, m, a, log_k, Phase.MODE, number, moving, unsettled)
+            if stopped(moving := moving & changed(m, m_before)):
                 break
 
-        if not unsettled.any():
+        if stopped(unsettled):
             return
 
 
-def last_row(rows: Iterator[tuple[Row, bool]]) -> Row:
-    return deque(rows, maxlen=1)[0][0]
+def last_row(rows: Iterator[Row]) -> Row:
+    return deque(rows, maxlen=1)[0]
 
 
 def trace_mode(embeddings: Embeddings, settings: MTASettings, fixed_inlierness: Tensor | None = None) -> MTATrace:
     f = embeddings.views
     predictions = embeddings.probabilities(f)
     lambdas = settings.lambda_affinity, settings.lambda_entropy
-    rows, settled = zip(*updates(f, predictions, settings, *lambdas, fixed_inlierness), strict=True)
-    *columns, phases, rounds = zip(*rows, strict=True)
+    rows = list(updates(f, predictions, settings, *lambdas, fixed_inlierness))
+    rows = list(compress(rows, torch.cat([row.live for row in rows]).tolist()))
+    *columns, phases, rounds, _, _ = zip(*rows, strict=True)
     inlierness, modes, mode_weights, log_kernel = (torch.stack(column).cpu() for column in columns)
     return MTATrace(
         logits=embeddings.logits(normalize(rows[-1].m, dim=0)).cpu(),
@@ -240,7 +252,7 @@ def trace_mode(embeddings: Embeddings, settings: MTASettings, fixed_inlierness: 
         rounds=torch.tensor(rounds),
         squared_bandwidths=squared_bandwidths(f, settings.neighbour_share).cpu(),
         affinity=affinity(predictions, FORMS[settings.preset]).cpu(),
-        converged=settled[-1],
+        converged=not rows[-1].unsettled,
     )
 
 

@@ -53,12 +53,16 @@ class Model:
         side = self.resolution
         if pixels.shape[1:] != (3, side, side) or not len(pixels):
             raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
-        size = views_per_chunk(self.device)
-        chunks: list[Tensor] = []
-        for chunk in pixels.split(size):
-            yield Progress(stage, size * len(chunks), len(pixels))
-            chunks.append(self.embed(chunk, noise))
+        chunks = []
+        for rows in self.chunks(len(pixels)):
+            yield Progress(stage, rows.start, len(pixels))
+            chunks.append(self.embed(pixels[rows], noise))
         return torch.cat(chunks)
+
+    def chunks(self, count: int) -> list[slice]:
+        """The batches that `count` views go through in."""
+        size = views_per_chunk(self.device)
+        return [slice(start, start + size) for start in range(0, count, size)]
 
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
         if isinstance(prompts, str) or not len(prompts):

@@ -20,11 +20,22 @@ def is_plain(transformer: Any) -> bool:
     )
 
 
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """softmax(q kᵀ) v. Torch's fused CPU kernel does not use the bfloat16 units, and takes twice as long."""
+    if query.is_cpu and query.dtype == torch.bfloat16 and mask is None:
+        return (query @ key.mT).softmax(-1) @ value
+    return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=1.0)
+
+
 class Block:
     def __init__(self, source: Any, dtype: torch.dtype) -> None:
-        self.heads = source.attn.num_heads
+        self.heads, self.dtype = source.attn.num_heads, dtype
         self.attention_norm, self.mlp_norm, self.activation = source.ln_1, source.ln_2, source.mlp.gelu
-        self.query_key_value = FrozenLinear(source.attn.in_proj_weight, source.attn.in_proj_bias, dtype)
+        weight, bias = source.attn.in_proj_weight, source.attn.in_proj_bias
+        width = weight.shape[1]
+        scale = (width // self.heads) ** -0.5
+        self.query = FrozenLinear(weight[:width] * scale, bias[:width] * scale, dtype)
+        self.key_value = FrozenLinear(weight[width:], bias[width:], dtype)
         self.merge_heads = FrozenLinear(source.attn.out_proj.weight, source.attn.out_proj.bias, dtype)
         # QuickGELU(x) = SiLU(1.702 x) / 1.702. With the slope moved into the weights, one kernel does it all.
         self.quick = isinstance(self.activation, QuickGELU)
@@ -34,18 +45,16 @@ class Block:
 
     def __call__(self, x: Tensor, keep: slice = slice(None), past: Memory | None = None) -> tuple[Tensor, Memory]:
         """batch × tokens × width → the same for the tokens in `keep`. With a `past`, no token sees a later one."""
-        projected = (
-            self.query_key_value(self.attention_norm(x)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        )
-        query, memory = projected.split([1, 2])
+        normed = self.attention_norm(x).to(self.dtype)
+        query = self.query(normed[:, keep]).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        memory = self.key_value(normed).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         mask = None
         if past is not None:
             memory = torch.cat([past.expand(-1, len(x), -1, -1, -1), memory], dim=-2)
-            mask = torch.ones(x.shape[1], memory.shape[-2], dtype=torch.bool, device=x.device).tril(past.shape[-2])[
-                keep
-            ]
+            visible = torch.ones(x.shape[1], memory.shape[-2], dtype=torch.bool, device=x.device)
+            mask = visible.tril(past.shape[-2])[keep]
         key, value = memory
-        attended = functional.scaled_dot_product_attention(query.squeeze(0)[:, :, keep], key, value, attn_mask=mask)
+        attended = attend(query, key, value, mask)
         x = x[:, keep] + self.merge_heads(attended.transpose(1, 2).flatten(2))
         hidden = self.widen(self.mlp_norm(x), silu=self.quick)
         return x + self.narrow(hidden if self.quick else self.activation(hidden)), memory

@@ -10,6 +10,7 @@ from tta_core.figures.panels import OPTIONS
 
 FOLDER = Path(__file__).parent
 SCRIPTS = ("scene.js", "panels.js", "playback.js", "player.js")
+HOST_SLOTS = ("actions", "source", "controls", "look", "overlays", "pin", "costly")
 PLOTLY_SCRIPT = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 # The small charts that share one card on each tab: panel → (button, caption).
@@ -48,21 +49,15 @@ def script() -> str:
     return "\n".join(map(read, SCRIPTS))
 
 
-def markup(
-    *, actions: str = "", source: str = "", controls: str = "", overlays: str = "", pin: str = "", costly: str = ""
-) -> str:
-    """The whole page. A host fills the slots with its own buttons and controls."""
-    slots = {f"{key}_switch": switch(key, key.capitalize(), choices) for key, choices in OPTIONS.items()}
+def markup(**filled: str) -> str:
+    """The whole page. A host fills the `HOST_SLOTS` with its own buttons and controls."""
+    slots = dict.fromkeys(HOST_SLOTS, "") | filled
+    slots |= {f"{key}_switch": switch(key, key.capitalize(), choices) for key, choices in OPTIONS.items()}
     slots |= {f"{key}s": _charts(key, charts) for key, charts in CHARTS.items()}
     for key, tab in (("step", "mta"), ("tnt_step", "tnt")):
         slots[f"{tab}_transport"] = Template(read("transport.html")).substitute(key=key, method=tab.upper())
-    tabs = {
-        tab: Template(read(f"{tab}.html")).substitute(slots, pin=pin, costly=costly)
-        for tab in ("mta", "tnt", "compare")
-    }
-    return Template(read("player.html")).substitute(
-        tabs, actions=actions, source=source, controls=controls, overlays=overlays
-    )
+    slots |= {tab: Template(read(f"{tab}.html")).substitute(slots) for tab in ("mta", "tnt", "compare")}
+    return Template(read("player.html")).substitute(slots)
 
 
 def switch(key: str, label: str, choices: Mapping[str, str]) -> str:

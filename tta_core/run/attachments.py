@@ -1,7 +1,6 @@
 """The files that can be part of a recipe: a CoOp prompt, and extra images as views."""
 
-from collections.abc import Iterable, Sequence
-from io import BytesIO
+from collections.abc import Iterable
 
 from PIL import Image, ImageOps
 from torch import Tensor
@@ -10,7 +9,6 @@ from tta_core.inputs.images import load_image, png_of
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import decode_context, load_context, pack_context
 from tta_core.run.recipe import Attachment, Recipe
-from tta_core.views import View, render_view
 
 EXTRA_SIDE = 448
 
@@ -31,12 +29,3 @@ def coop_prompt(path: FilePath | None) -> Attachment | None:
 
 def context_of(recipe: Recipe) -> Tensor | None:
     return decode_context(recipe.coop.content, "The prompt") if recipe.coop else None
-
-
-def picture_of(photo: Image.Image, recipe: Recipe, views: Sequence[View], index: int, side: int) -> Image.Image:
-    """A view's pixels. Supplied views come after those cut from the photo."""
-    if views[index].kind == "supplied":
-        return (
-            Image.open(BytesIO(recipe.extras[index - recipe.views.views].content)).convert("RGB").resize((side, side))
-        )
-    return render_view(photo, views[index], side)

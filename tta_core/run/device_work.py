@@ -6,7 +6,7 @@ run in a forked process, as ZeroGPU runs it.
 
 import time
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from tta_core.methods.common import Embeddings, Tools, Trace
 from tta_core.model.device import memory_errors
 from tta_core.progress import Progress, relabelled
 from tta_core.run.attachments import context_of
+from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -36,9 +37,17 @@ class Job:
     recipe: Recipe
     methods: tuple[str, ...]
     names: tuple[str, ...]
-    pixels: Tensor | None
+    crops: Crops
     view_embeddings: Tensor | None
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirstLook(Progress):
+    """What can be shown as soon as the original is encoded."""
+
+    crops: Crops = field(repr=False)
+    zero_shot: list[tuple[str, float]]  # the top classes, and their probabilities
 
 
 Results = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
@@ -74,12 +83,11 @@ def _work(job: Job) -> Iterator[Event]:
         classes = yield from _ensemble(model, job.names)
     elif classes is None:
         classes = yield from model.encoding_texts(prompts(job.names, recipe.prompt.template))
-    if views is None:
-        assert job.pixels is not None
-        views = yield from model.encoding_images(job.pixels)
     templates = classes if recipe.is_ensemble else None
     if templates is not None:
         classes = normalize(templates.mean(0, dtype=torch.float32), dim=-1)
+    if views is None:
+        views = yield from _encoding_views(job, classes)
     embeddings = Embeddings(views, classes, model.logit_scale, templates)
     yield embeddings.to("cpu")
 
@@ -87,10 +95,9 @@ def _work(job: Job) -> Iterator[Event]:
     yield {name: timed_solve(name, embeddings, recipe) for name in job.methods if METHODS[name].solve}
     for name in job.methods:
         if tune := METHODS[name].tune:
-            assert job.pixels is not None
             tools = Tools(
                 model,
-                job.pixels,
+                job.crops.pixels(model.device),
                 recipe.views.seed,
                 soft_prompt,
                 prompts(job.names, recipe.prompt.template),
@@ -101,6 +108,22 @@ def _work(job: Job) -> Iterator[Event]:
                 seconds += time.perf_counter() - start
                 yield event if isinstance(event, Progress) else {name: (event, seconds)}
                 start = time.perf_counter()
+
+
+def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tensor]:
+    model, crops, count = job.model, job.crops, len(job.crops.views)
+    chunks: list[Tensor] = []
+    for rows in model.chunks(count):
+        progress = "Encoding views", rows.start, count
+        if len(chunks) == 1:
+            probabilities = Embeddings(chunks[0], classes.to(model.device), model.logit_scale).probabilities(chunks[0])
+            scores, best = probabilities[0].topk(min(5, len(classes)))
+            top = [(job.names[index], score) for index, score in zip(best.tolist(), scores.tolist(), strict=True)]
+            yield FirstLook(*progress, crops=crops, zero_shot=top)
+        else:
+            yield Progress(*progress)
+        chunks.append(model.embed(crops.pixels(model.device, rows)))
+    return torch.cat(chunks)
 
 
 def _ensemble(model: "Model", names: tuple[str, ...]) -> Generator[Progress, None, Tensor]:

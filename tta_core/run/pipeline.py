@@ -22,12 +22,13 @@ from tta_core.model.loading import DEFAULT_MODEL, load_model
 from tta_core.progress import Progress
 from tta_core.projection import Layouts, MapSettings
 from tta_core.run import device_work
-from tta_core.run.attachments import coop_prompt, extra_views, picture_of
+from tta_core.run.attachments import coop_prompt, extra_views
+from tta_core.run.crops import Crops
 from tta_core.run.device_work import Job, Results, Worker, timed_solve
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.settings import Value
-from tta_core.views import draw_views, stack_pixels
+from tta_core.views import draw_views
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
@@ -204,14 +205,12 @@ def _one_seed(
     settings, names = recipe.views, class_names(recipe.classes)
     photo = same_views.photo if same_views else corrupt(image, settings.corruption, settings.severity, settings.seed)
     views = same_views.views if same_views else draw_views(photo.size, settings, supplied=len(recipe.extras))
-    pixels = None
-    if not same_views or any(METHODS[name].tune for name in missing):
-        pixels = stack_pixels(picture_of(photo, recipe, views, index, model.resolution) for index in range(len(views)))
+    crops = Crops(photo, recipe, views, model.resolution)
     known_classes = (
         same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key(recipe))
     )
     known_views = same_views.embeddings.views if same_views else None
-    for event in engine.work(Job(model, engine.helper, recipe, missing, names, pixels, known_views, known_classes)):
+    for event in engine.work(Job(model, engine.helper, recipe, missing, names, crops, known_views, known_classes)):
         if isinstance(event, TTAError):
             raise event
         if isinstance(event, Progress):

@@ -15,7 +15,7 @@ from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import MTATrace
 from tta_core.methods.tnt import TNTTrace
 from tta_core.projection import Layouts, Points
-from tta_core.run.attachments import picture_of
+from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
 from tta_core.views import View
 
@@ -55,7 +55,7 @@ class Run:
 
     def picture(self, view: int, side: int | None = None) -> Image.Image:
         """A view, by default as the encoder saw it."""
-        return picture_of(self.photo, self.recipe, self.views, view, side or self.provenance.resolution)
+        return Crops(self.photo, self.recipe, self.views, side or self.provenance.resolution).picture(view)
 
     def score_kind(self, method: str) -> str:
         return "vote share" if method == "mta" and self.recipe.is_ensemble else METHODS[method].score

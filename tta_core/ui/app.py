@@ -37,6 +37,7 @@ SCRIPTS = (
     "results.js",
     "camera.js",
     "uploads.js",
+    "look.js",
     "page.js",
 )
 _MOUNT = """
@@ -86,6 +87,7 @@ def build(service: Service) -> gr.Blocks:
         actions=controls.read("actions.html"),
         source=controls.source_picker(),
         controls=controls.controls(),
+        look=controls.read("look.html"),
         overlays=controls.read("overlays.html") + controls.export_dialog(),
         costly=controls.costly_methods(),
         pin='<button type="button" class="link" data-pin>Pin to the map</button>',

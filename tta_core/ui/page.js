@@ -17,6 +17,7 @@ TTA.Page = class {
     this.export = new TTA.Export(root.querySelector(".export"), this);
     this.results = new TTA.Results(root.querySelector(".results"), this);
     this.camera = new TTA.Camera(root.querySelector(".camera"), this);
+    this.firstLook = new TTA.FirstLook(root);
     this.uploads = new TTA.Uploads(this);
     this.player.set({ theme: document.body.classList.contains("dark") ? "dark" : "light" });
     this.player.addEventListener("figures", () => this.refresh(true));
@@ -130,6 +131,7 @@ TTA.Page = class {
     if (!sameViews) this.callouts = [];
     this.finished = status.finished;
     this.offer(status);
+    this.firstLook.toggle(false);
     player.load(payload, sameViews);
     if (!sameViews || player.scene.assets.size > 2000) player.scene.tidy();
     root.querySelector(".board").classList.toggle("stale", !status.methods.includes("tnt"));
@@ -190,6 +192,7 @@ TTA.Page = class {
   stopJob() {
     if (this.job) this.post("cancel", null, this.job.ticket);
     this.job = null;
+    this.firstLook.toggle(false);
     this.status.clear("progress");
   }
 
@@ -221,7 +224,7 @@ TTA.Page = class {
   }
 
   /** A report from the queued job. */
-  report({ ticket, progress, results, error, done }) {
+  report({ ticket, progress, look, results, error, done }) {
     const { job } = this;
     if (ticket !== job?.ticket) return;
     if (results > job.results) {
@@ -229,12 +232,24 @@ TTA.Page = class {
       job.source.token = ticket;
       this.refresh();
     }
+    if (look && !results && job.source !== this.shown) this.look(job, progress);
     if (!done) return progress && this.status.progress(progress, () => this.cancel());
     this.job = null;
     this.status.clear("progress");
     if (!error) return;
     this.giveUp(!results);
     this.status.error(error);
+  }
+
+  /** Until a new photo has a result, what is known of it stands in. */
+  async look(job, progress) {
+    job.look ??= (async () => {
+      const look = await (await this.post("look", null, job.ticket))?.json();
+      const show = look && (await this.firstLook.prepare(look, job.source.title));
+      if (job === this.job && !job.results) show?.();
+    })();
+    await job.look;
+    if (job === this.job) this.firstLook.advance(progress);
   }
 
   /** Pins the selected view's crop to the map as a callout, or takes it off. The oldest makes room. */

@@ -40,6 +40,7 @@ def routes(service: page.Service) -> APIRouter:
     post("/results", 0, lambda body, name: service.results.page)
     post("/results/open", 0, lambda body, number: service.open_result(_NUMBER.validate_strings(number)))
     post("/cancel", 0, lambda body, ticket: service.cancel(ticket))
+    post("/look", 0, lambda body, ticket: service.look(ticket))
     with_state("/scene", lambda state: Response(service.scene(state), media_type="application/json"))
     with_state("/book", service.book)
     with_state("/save", lambda state: Response(service.run_file(state), media_type="application/zip"))

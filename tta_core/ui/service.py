@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Generator
+import time
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from tta_core.errors import InputError, TTAError
 from tta_core.export import export, for_export
 from tta_core.export.captions import caption
 from tta_core.export.pictures import for_print
+from tta_core.figures.first_look import first_look
 from tta_core.figures.live import digest, to_json
 from tta_core.figures.panels import PANELS, STORIES, scene
 from tta_core.figures.still import Shot, checked_callouts
@@ -26,6 +28,7 @@ from tta_core.model.loading import OPENAI_MODELS, needs_download
 from tta_core.progress import Progress
 from tta_core.projection import umap_is_ready
 from tta_core.run.attachments import extra_view
+from tta_core.run.device_work import FirstLook
 from tta_core.run.file import pack_run, unpack_run
 from tta_core.run.pipeline import check_methods, computing, revised, with_results
 from tta_core.run.recipe import SPECS, Attachment, CompareSettings, Recipe
@@ -37,6 +40,7 @@ from tta_core.ui.results import Evaluation
 from tta_core.ui.store import Order, Source, Store
 
 EXAMPLE_PREFIX = "example:"
+_PROGRESS_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,17 @@ class Request:
     assets: list[str] = field(default_factory=list)  # those that the page already has
     callouts: dict[str, list[int]] = field(default_factory=dict)  # under the basis of the views that they belong to
     shot: Shot = field(default_factory=Shot)
+
+
+def _thinned(events: Iterator[Progress | Run]) -> Iterator[Progress | Run]:
+    """Each report stops the model for a moment and makes the browser paint, so a stage's count comes only so often."""
+    stage, due = "", 0.0
+    for event in events:
+        if type(event) is Progress:
+            if event.stage == stage and time.monotonic() < due:
+                continue
+            stage, due = event.stage, time.monotonic() + _PROGRESS_SECONDS
+        yield event
 
 
 class Service:
@@ -155,7 +170,13 @@ class Service:
 
     def cancel(self, ticket: str) -> None:
         with suppress(InputError):
-            self.store.get(ticket, Source).order = None
+            source = self.store.get(ticket, Source)
+            source.order = source.look = None
+
+    def look(self, ticket: str) -> dict[str, Any] | None:
+        """The zero-shot answer and the crops, from the first encoded view until the job ends."""
+        look = self.store.get(ticket, Source).look
+        return first_look(look) if look else None
 
     def work(self, ticket: str) -> Generator[dict[str, Any], None, None]:
         """Each report is whole, because a page may see only the last of several."""
@@ -166,8 +187,11 @@ class Service:
                 for event in events:
                     if not (order := self.store.get(ticket, Source).order):  # asking also keeps it from expiring
                         break
+                    if isinstance(event, FirstLook):
+                        source.look = event
+                        report |= {"look": True}
                     if isinstance(event, Progress):
-                        report |= {"progress": asdict(event)}
+                        report |= {"progress": {"stage": event.stage, "done": event.done, "total": event.total}}
                     else:
                         source.runs[order.slot] = event
                         report |= {"results": report["results"] + 1}
@@ -188,7 +212,7 @@ class Service:
             engine = yield from self.host.engine(order.model, order.methods)
             with self.line.place() as waiting:
                 yield from waiting
-                yield from computing(source.image, order.recipe, order.methods, engine, order.earlier)
+                yield from _thinned(computing(source.image, order.recipe, order.methods, engine, order.earlier))
 
     def _offered(self, model: str) -> str:
         """A run from a model that is not on offer goes under the default's name, until it has to be redone."""

@@ -13,6 +13,7 @@ from PIL import Image
 from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, Classes
 from tta_core.inputs.limits import MEGABYTE
+from tta_core.run.device_work import FirstLook
 from tta_core.run.recipe import Attachment, Recipe
 from tta_core.run.record import Run
 
@@ -39,6 +40,7 @@ class Source:
     classes: Classes = IMAGENET  # a list that came with it, and may repeat a name as ImageNet's does
     key: str = field(default_factory=secrets.token_hex)  # the same for all of a photo's tickets
     order: Order | None = None  # None once the work is done or cancelled
+    look: FirstLook | None = None  # while the work is under way
 
 
 Entry = TypeVar("Entry", Source, Attachment)
