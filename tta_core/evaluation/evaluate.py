@@ -4,8 +4,7 @@ import hashlib
 import json
 import random
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +20,7 @@ from tta_core.inputs.folders import read_folder
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
 from tta_core.methods import METHODS
+from tta_core.model.lanes import ahead
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.progress import Progress
 from tta_core.run.attachments import coop_prompt
@@ -80,9 +80,8 @@ def evaluate(
         done = {(record["image"], record["seed"]) for record in results.records()}
         left = [image for image in images if any((image, seed) not in done for seed in seeds)]
         run: Run | None = None
-        for number, (image, photo) in enumerate(
-            zip(left, _decoded([data.root / image for image in left]), strict=True)
-        ):
+        photos = ahead(_decoded, [data.root / image for image in left], threads=2)
+        for number, (image, photo) in enumerate(zip(left, photos, strict=True)):
             on_progress(Progress("Evaluating", len(images) - len(left) + number, len(images)))
             for seed in (seed for seed in seeds if (image, seed) not in done):
                 record: Record = {"image": image, "seed": seed, "label": data.images[image]}
@@ -101,21 +100,11 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else -1
 
 
-def _decoded(paths: Sequence[Path]) -> Iterator[Image.Image | InputError]:
-    """Decodes a few images ahead while the last one is encoded."""
-
-    def decode(path: Path) -> Image.Image | InputError:
-        try:
-            return at_working_size(load_image(path))
-        except InputError as error:
-            return error
-
-    ahead = 3
-    with ThreadPoolExecutor(ahead) as pool:
-        pending = [pool.submit(decode, path) for path in paths[:ahead]]
-        for place in range(len(paths)):
-            pending += [pool.submit(decode, path) for path in paths[place + ahead : place + ahead + 1]]
-            yield pending.pop(0).result()
+def _decoded(path: Path) -> Image.Image | InputError:
+    try:
+        return at_working_size(load_image(path))
+    except InputError as error:
+        return error
 
 
 def _outcome(run: Run, label: int, seconds: float) -> Record:

@@ -19,6 +19,7 @@ from torch.nn.functional import one_hot
 
 from tta_core.errors import InputError
 from tta_core.methods.common import Embeddings, Tools, Trace, array, even_over, marginal_entropy, most_confident
+from tta_core.model.lanes import in_lanes, lane_count
 from tta_core.progress import Progress
 from tta_core.settings import Settings, Value, setting
 
@@ -167,11 +168,14 @@ def tnt_step(
     embeddings: Embeddings, settings: TNTSettings, encoder: "Model", tuning_pixels: Tensor, noise: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The next noise, with the embeddings and loss terms at this one. No other view has a gradient, so none is run."""
-    variable = noise.clone().requires_grad_()
-    f = encoder.embed(tuning_pixels, variable)
+    variable, device = noise.clone().requires_grad_(), noise.device
+    parts = list(in_lanes(lambda x: encoder.embed(x, variable), tuning_pixels.chunk(lane_count(device)), device))
+    f = torch.cat(parts)
     terms = loss_terms(embeddings, f, settings)
     scale = _GRADIENT_SCALE / (settings.entropy_weight + settings.consistency_weight or 1)
-    (gradient,) = torch.autograd.grad(terms[-1] * scale, variable)
+    towards = list(zip(parts, torch.autograd.grad(terms[-1] * scale, parts), strict=True))
+    gradients = in_lanes(lambda pair: torch.autograd.grad(pair[0], variable, pair[1])[0], towards, device)
+    gradient = torch.stack(list(gradients)).sum(0)
     updated = (noise - settings.rate * gradient.sign()).clamp(-settings.epsilon, settings.epsilon)
     return updated, f.detach(), terms.detach()
 

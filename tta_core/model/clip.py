@@ -1,7 +1,7 @@
 """A frozen CLIP on one device, in one precision."""
 
 import zlib
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,12 @@ from torch.nn.functional import normalize
 from tta_core.errors import InputError
 from tta_core.model.device import views_per_chunk
 from tta_core.model.image_tower import can_tune, image_tower
+from tta_core.model.lanes import in_lanes
 from tta_core.model.loading import load_model
 from tta_core.model.text_tower import SoftPrompt, TextTower
 from tta_core.progress import Progress, finish
+
+ENCODING = "Encoding views"
 
 
 class Model:
@@ -48,21 +51,31 @@ class Model:
         return normalize(self._images((pixels - self._mean) / self._std), dim=-1)
 
     def encoding_images(
-        self, pixels: Tensor, noise: Tensor | None = None, stage: str = "Encoding views"
+        self, pixels: Tensor, noise: Tensor | None = None, stage: str = ENCODING
     ) -> Generator[Progress, None, Tensor]:
         side = self.resolution
         if pixels.shape[1:] != (3, side, side) or not len(pixels):
             raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
-        chunks = []
-        for rows in self.chunks(len(pixels)):
-            yield Progress(stage, rows.start, len(pixels))
-            chunks.append(self.embed(pixels[rows], noise))
-        return torch.cat(chunks)
+        return (yield from self.encoding_rows(pixels.__getitem__, len(pixels), noise, stage))
 
-    def chunks(self, count: int) -> list[slice]:
-        """The batches that `count` views go through in."""
-        size = views_per_chunk(self.device)
-        return [slice(start, start + size) for start in range(0, count, size)]
+    def encoding_rows(
+        self,
+        pixels: Callable[[slice], Tensor],
+        count: int,
+        noise: Tensor | None = None,
+        stage: str = ENCODING,
+        first_look: Callable[[Progress, Tensor], Progress] = lambda progress, first: progress,
+    ) -> Generator[Progress, None, Tensor]:
+        """Asks for the pixels a chunk at a time. `first_look` can add to the report that follows the first one."""
+        size, chunks = views_per_chunk(self.device), []
+        starts = range(0, count, size)
+        yield Progress(stage, 0, count)
+        for chunk in in_lanes(lambda start: self.embed(pixels(slice(start, start + size)), noise), starts, self.device):
+            chunks.append(chunk)
+            if len(chunks) < len(starts):
+                progress = Progress(stage, size * len(chunks), count)
+                yield first_look(progress, chunk[0]) if len(chunks) == 1 else progress
+        return torch.cat(chunks)
 
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
         if isinstance(prompts, str) or not len(prompts):

@@ -37,7 +37,7 @@ def working_dtype(device: torch.device, precision: str) -> torch.dtype:
 
 def views_per_chunk(device: torch.device) -> int:
     """On a CPU, few enough that a layer's activations stay in cache. On a GPU, enough to fill it."""
-    return max(2, min(32, torch.get_num_threads())) if device.type == "cpu" else 64
+    return 2 if device.type == "cpu" else 64
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Normalised pixels in, embeddings out, with a gradient to the pixels when they ask for one."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -22,7 +23,7 @@ def image_tower(visual: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
         return _TunedViT(visual, dtype)
 
     def encode(pixels: Tensor) -> Tensor:
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if pixels.is_cuda else nullcontext():
             return visual(pixels.contiguous(memory_format=torch.channels_last))
 
     return encode

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tta_core.errors import InputError
+from tta_core.model.lanes import in_lanes
 from tta_core.model.transformer import Memory, Transformer, is_plain
 from tta_core.progress import Progress
 
@@ -99,11 +100,12 @@ class TextTower:
         self, tokens: Sequence[Tokens], embed: Callable[[Tensor], Tensor]
     ) -> Generator[Progress, None, Tensor]:
         order: list[int] = []
-        parts = []
-        for indices, chunk in self.chunks(tokens, range(len(tokens))):
-            yield Progress("Encoding class names", len(order), len(tokens))
-            parts.append(embed(chunk))
+        parts, chunks = [], list(self.chunks(tokens, range(len(tokens))))
+        yield Progress("Encoding class names", 0, len(tokens))
+        for indices, part in in_lanes(lambda chunk: (chunk[0], embed(chunk[1])), chunks, self.device):
+            parts.append(part)
             order += indices
+            yield Progress("Encoding class names", len(order), len(tokens))
         return normalize(torch.cat(parts)[torch.tensor(order).argsort()], dim=-1)
 
 

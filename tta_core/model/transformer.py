@@ -23,7 +23,9 @@ def is_plain(transformer: Any) -> bool:
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     """softmax(q kᵀ) v. Torch's fused CPU kernel does not use the bfloat16 units, and takes twice as long."""
     if query.is_cpu and query.dtype == torch.bfloat16 and mask is None:
-        return (query @ key.mT).softmax(-1) @ value
+        scores = query @ key.contiguous().mT
+        # oneDNN's softmax is twice as fast again, but has no gradient.
+        return (scores.softmax(-1) if scores.requires_grad else scores.to_mkldnn().softmax(-1).to_dense()) @ value
     return functional.scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=1.0)
 
 

@@ -111,19 +111,15 @@ def _work(job: Job) -> Iterator[Event]:
 
 
 def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tensor]:
-    model, crops, count = job.model, job.crops, len(job.crops.views)
-    chunks: list[Tensor] = []
-    for rows in model.chunks(count):
-        progress = "Encoding views", rows.start, count
-        if len(chunks) == 1:
-            probabilities = Embeddings(chunks[0], classes.to(model.device), model.logit_scale).probabilities(chunks[0])
-            scores, best = probabilities[0].topk(min(5, len(classes)))
-            top = [(job.names[index], score) for index, score in zip(best.tolist(), scores.tolist(), strict=True)]
-            yield FirstLook(*progress, crops=crops, zero_shot=top)
-        else:
-            yield Progress(*progress)
-        chunks.append(model.embed(crops.pixels(model.device, rows)))
-    return torch.cat(chunks)
+    model, crops = job.model, job.crops
+
+    def first_look(progress: Progress, original: Tensor) -> FirstLook:
+        probabilities = Embeddings(original[None], classes.to(model.device), model.logit_scale).probabilities(original)
+        scores, best = (each[:5].tolist() for each in probabilities.sort(descending=True, stable=True))
+        top = [(job.names[index], score) for index, score in zip(best, scores, strict=True)]
+        return FirstLook(**vars(progress), crops=crops, zero_shot=top)
+
+    return model.encoding_rows(partial(crops.pixels, model.device), len(crops.views), first_look=first_look)
 
 
 def _ensemble(model: "Model", names: tuple[str, ...]) -> Generator[Progress, None, Tensor]:
