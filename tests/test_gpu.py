@@ -10,7 +10,6 @@ from tests.test_mta import PRESETS, VIEWS
 from tta_core import MTASettings, explore, load_model, solve_mta
 from tta_core.methods.mta import updates
 from tta_core.model.device import best_device
-from tta_core.run.crops import Crops
 
 GPU = best_device()
 pytestmark = pytest.mark.skipif(GPU.type == "cpu", reason="there is no GPU")
@@ -51,8 +50,7 @@ def test_the_solver_never_waits_for_the_gpu():
 
 
 def test_the_crops_agree(runs):
-    run = runs["cpu"]
-    crops = Crops(run.photo, run.recipe, run.views, 224)
+    crops = runs["cpu"].crops()
     levels = (crops.pixels(GPU).cpu().int() - crops.pixels(torch.device("cpu"))).abs()
     assert levels.max() <= 1
     assert levels.float().mean() < 0.05  # exact ties can round either way

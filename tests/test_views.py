@@ -13,7 +13,7 @@ from tta_core.corruptions import CORRUPTIONS, corrupt
 from tta_core.run.attachments import extra_views
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
-from tta_core.views import ViewSettings, draw_views, render_view
+from tta_core.views import ViewSettings, draw_views, render_view, stack_pixels
 
 sizes = st.tuples(st.integers(1, 3000), st.integers(1, 3000))
 
@@ -100,9 +100,11 @@ def test_augmix_is_seeded_spares_the_original_and_leaves_the_global_generator_al
 @pytest.mark.parametrize(
     ("size", "augmix"), [((1536, 1024), False), ((451, 300), False), ((9, 32), False), ((90, 60), True)]
 )
-def test_crops_cut_as_a_gpu_cuts_them_are_pillows(photo, size, augmix):
+def test_torchs_crops_are_pillows(photo, size, augmix):
     recipe = Recipe(views=ViewSettings(views=8, augmix=augmix), extras=extra_views([photo]))
     crops, cpu = Crops(photo.resize(size), recipe, draw_views(size, recipe.views, supplied=1), 224), torch.device("cpu")
-    levels = (crops.cut_with_torch(cpu, range(9)).int() - crops.pixels(cpu)).abs()
-    assert levels.max() <= 1
-    assert levels.float().mean() < 0.05  # exact ties can round either way
+    as_on_a_gpu = torch.cat([crops.cut(stack_pixels([crops.photo]).float(), index) for index in range(9)])
+    for ours in (as_on_a_gpu, stack_pixels(map(crops.quick_picture, range(9)))):
+        levels = (ours.int() - crops.pixels(cpu)).abs()
+        assert levels.max() <= 1
+        assert levels.float().mean() < 0.05  # exact ties can round either way

@@ -108,10 +108,12 @@ def render_view(photo: Image.Image, view: View, side: int) -> Image.Image:
 
 
 def cut_view(photo: torch.Tensor, view: View, side: int) -> torch.Tensor:
-    """`render_view` for a plain crop of 1 × 3 × H × W levels. Like Pillow, it rounds after each axis."""
+    """`render_view` for a plain crop, to within one level. The photo is 1 × 3 × H × W: bytes, or floats on a GPU."""
     cut = photo[..., view.top : view.top + view.height, view.left : view.left + view.width]
-    for size in ((view.height, side), (side, side)):
-        cut = interpolate(cut, size, mode="bilinear", antialias=True).add_(0.5).floor_()
+    for size in ((view.height, side), (side, side)):  # Pillow rounds after each axis
+        cut = interpolate(cut, size, mode="bilinear", antialias=True)
+        if cut.is_floating_point():
+            cut = cut.add_(0.5).floor_()
     return (cut.flip(-1) if view.flip else cut).to(torch.uint8)
 
 

@@ -23,9 +23,9 @@ def photo(run: Run) -> Asset:
 
 def thumbnails(run: Run) -> list[Asset]:
     def make(view: int) -> str:
-        return data_uri(run.picture(view, THUMBNAIL_SIDE), "jpeg")
+        return data_uri(crops.quick_picture(view), "jpeg")
 
-    source = photo(run).id
+    source, crops = photo(run).id, run.crops(THUMBNAIL_SIDE)
     return [Asset(f"{source}-{view}", partial(make, view)) for view in range(len(run.views))]
 
 

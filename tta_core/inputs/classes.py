@@ -56,10 +56,17 @@ def parse_classes(text: str, suffix: str = "") -> Classes:
 
 def _without_ids(lines: list[str]) -> list[str]:
     """Such as "n01440764 tench", "0 tench" or "1. tench". A name like "3 wheeler" keeps its number."""
-    for pattern in ("n[0-9]{{8}}[ ,;:]", "{0}[ ,;:]", "{1}[,;:]", "{1}[.)] "):
-        found = [re.match(pattern.format(place, place + 1), line) for place, line in enumerate(lines)]
-        if all(found):
-            return [line[id.end() :] for line, id in zip(lines, found, strict=True) if id]
+    for pattern, first in (
+        ("n[0-9]{8}[ ,;:]", None),
+        ("([0-9]+)[ ,;:]", 0),
+        ("([0-9]+)[,;:]", 1),
+        ("([0-9]+)[.)] ", 1),
+    ):
+        found = list(filter(None, map(re.compile(pattern).match, lines)))
+        if len(found) == len(lines) and all(
+            first is None or id[1] == str(place + first) for place, id in enumerate(found)
+        ):
+            return [id.string[id.end() :] for id in found]
     return lines
 
 

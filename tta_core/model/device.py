@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import torch
 
 from tta_core.errors import InputError, ModelError
+from tta_core.model.lanes import lane_count
 
 PRECISIONS = ("auto", "float32")
 
@@ -37,7 +38,9 @@ def working_dtype(device: torch.device, precision: str) -> torch.dtype:
 
 def views_per_chunk(device: torch.device) -> int:
     """On a CPU, few enough that a layer's activations stay in cache. On a GPU, enough to fill it."""
-    return 2 if device.type == "cpu" else 64
+    if device.type != "cpu":
+        return 64
+    return 2 if lane_count(device) > 1 else max(4, min(32, 2 * torch.get_num_threads()))
 
 
 @contextmanager

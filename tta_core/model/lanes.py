@@ -4,6 +4,7 @@ Torch's own way is to split every operation over all the cores. They then wait f
 second, which costs a fifth of the speed once a second thread has used torch, as in any server.
 """
 
+import ctypes
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,17 +12,19 @@ from itertools import islice
 from typing import TypeVar
 
 import torch
-from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# In these, a limit holds for the thread that sets it. `torch.set_num_threads` would change every later thread's too.
-_OPENMP = ThreadpoolController().select(prefix=["libgomp", "libomp", "libiomp"])
+# These limit only the thread that calls them; `torch.set_num_threads` would change every later thread's limit too.
+# Torch has both on x86 Linux. Elsewhere there is one lane.
+_LIMITS = [
+    getattr(ctypes.CDLL(torch._C.__file__), name, None) for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local")
+]
 
 
 def lane_count(device: torch.device) -> int:
-    return torch.get_num_threads() if device.type == "cpu" else 1
+    return torch.get_num_threads() if device.type == "cpu" and all(_LIMITS) else 1
 
 
 def in_lanes(work: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> Iterator[Result]:
@@ -31,7 +34,8 @@ def in_lanes(work: Callable[[Item], Result], items: Sequence[Item], device: torc
 
     def take_share() -> None:
         torch.get_num_threads()  # torch sets a thread's limit on its first use, and would undo ours
-        _OPENMP.limit(limits=threads // lanes)
+        for limit in filter(None, _LIMITS):
+            limit(threads // lanes)
 
     return ahead(work, items, lanes, take_share) if lanes > 1 else map(work, items)
 

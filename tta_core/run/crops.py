@@ -1,6 +1,7 @@
 """A run's views as pixels. They are cut as the encoder asks for them, and on a CUDA device they are cut there."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 
 import torch
@@ -25,21 +26,25 @@ class Crops:
             return supplied.convert("RGB").resize((self.side, self.side))
         return render_view(self.photo, self.views[index], self.side)
 
+    def quick_picture(self, index: int) -> Image.Image:
+        """For the eye: several times faster than `picture`, and one level off in a few pixels."""
+        return Image.fromarray(self.cut(self._levels, index)[0].permute(1, 2, 0).numpy())
+
     def pixels(self, device: torch.device, rows: slice = slice(None)) -> Tensor:
         """views × 3 × side × side, as bytes."""
         indices = range(len(self.views))[rows]
-        if device.type == "cuda":
-            return self.cut_with_torch(device, indices)
-        return stack_pixels(map(self.picture, indices))
+        if device.type != "cuda":
+            return stack_pixels(map(self.picture, indices))
+        levels = self._levels.to(device).float()
+        return torch.cat([self.cut(levels, index) for index in indices])
 
-    def cut_with_torch(self, device: torch.device, indices: range) -> Tensor:
-        """The original, AugMix and supplied views still come from Pillow."""
-        photo = stack_pixels([self.photo]).to(device).float()
-        return torch.cat(
-            [
-                cut_view(photo, view, self.side)
-                if (view := self.views[index]).kind == "crop" and view.augmix_seed is None
-                else stack_pixels([self.picture(index)]).to(device)
-                for index in indices
-            ]
-        )
+    def cut(self, levels: Tensor, index: int) -> Tensor:
+        """One view, by torch, on the photo's device. The original, AugMix and supplied views still need Pillow."""
+        view = self.views[index]
+        if view.kind == "crop" and view.augmix_seed is None:
+            return cut_view(levels, view, self.side)
+        return stack_pixels([self.picture(index)]).to(levels.device)
+
+    @cached_property
+    def _levels(self) -> Tensor:
+        return stack_pixels([self.photo])

@@ -55,7 +55,10 @@ class Run:
 
     def picture(self, view: int, side: int | None = None) -> Image.Image:
         """A view, by default as the encoder saw it."""
-        return Crops(self.photo, self.recipe, self.views, side or self.provenance.resolution).picture(view)
+        return self.crops(side).picture(view)
+
+    def crops(self, side: int | None = None) -> Crops:
+        return Crops(self.photo, self.recipe, self.views, side or self.provenance.resolution)
 
     def score_kind(self, method: str) -> str:
         return "vote share" if method == "mta" and self.recipe.is_ensemble else METHODS[method].score
