@@ -1,30 +1,24 @@
-"""The command line's grammar. With no command, `tta-explorer` serves the page."""
+"""The command line's entry point."""
 
-import argparse
+import atexit
+import gc
 import io
 import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from tta_core.cli import commands
-from tta_core.cli.flags import add_groups, add_specs
 from tta_core.errors import TTAError
-from tta_core.evaluation.training import TrainingSettings
-from tta_core.export import FORMATS
-from tta_core.figures.panels import OPTIONS
-from tta_core.figures.still import FIGURES, SIZES
-from tta_core.methods import METHODS
-from tta_core.model.device import PRECISIONS
-from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
-from tta_core.run.file import SUFFIX
-from tta_core.run.recipe import GROUPS
-from tta_core.ui.deploy import HARDWARE
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Torch and the other libraries make a million objects as they load. Searching those for garbage, again and again
+    # and once more at exit, would take over a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from tta_core.cli.grammar import grammar
+
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console need not have every script
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    options = grammar().parse_args(arguments)
     try:
         options.command(options)
     except TTAError as error:
@@ -35,69 +29,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as head, has all that it wants
         return 141
     return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    app = argparse.ArgumentParser(prog="tta-explorer", description="Watch CLIP adapt to a photo at test time.")
-    app.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
-    app.add_argument("--port", type=int, help="(default: the first free port from 7860)")
-    app.add_argument("--results", metavar="DIR", help="show an evaluation's table and galleries")
-    app.set_defaults(command=commands.serve)
-    subparsers = app.add_subparsers(title="commands", description="With no command, it serves the page.")
-
-    def command(name: str, act: Callable[[argparse.Namespace], None], help: str) -> argparse.ArgumentParser:
-        parser = subparsers.add_parser(name, help=help, description=help)
-        parser.set_defaults(command=act)
-        return parser
-
-    run = command("run", commands.run, "classify one photo")
-    run.add_argument("image", metavar="IMAGE", help="a photo, or an .npz of your own embeddings")
-    run.add_argument(
-        "--extra", nargs="+", action="extend", default=[], metavar="IMAGE", help="further images, as views"
-    )
-    run.add_argument("--save", type=Path, metavar="RUN", help=f"write the run to this file, such as photo{SUFFIX}")
-
-    figure = command("figure", commands.figure, "export a figure, an animation, a page or numbers from a saved run")
-    figure.add_argument("run", metavar="RUN")
-    suffixes = f"ends in .{', .'.join(FORMATS)}; repeat for several"
-    figure.add_argument("-o", "--output", action="append", required=True, type=Path, metavar="OUT", help=suffixes)
-    figure.add_argument("--panel", choices=FIGURES, metavar="NAME", help=f"{', '.join(FIGURES)} (default: an overview)")
-    figure.add_argument("--size", choices=SIZES, help="(default: column; double for an overview; slide for a film)")
-    figure.add_argument("--step", type=int, metavar="N", help="a row of the trace (default: the last)")
-    figure.add_argument("--steps", type=int, nargs="+", metavar="N", help="the frames of a filmstrip")
-    figure.add_argument("--view", type=int, metavar="N", help="mark this view")
-    figure.add_argument(
-        "--callout", type=int, action="append", dest="callouts", metavar="N", help="show this view's crop"
-    )
-    for name in commands.FIGURE_OPTIONS:
-        figure.add_argument(f"--{name}", choices=OPTIONS[name])
-    add_groups(figure, ("compare", "map", "mta"), "the run's own")
-
-    evaluate = command("evaluate", commands.evaluate, "measure methods on a labelled folder")
-    evaluate.add_argument("--out", required=True, metavar="DIR", help="where results go; name it again to resume")
-    evaluate.add_argument("--limit", type=int, metavar="N", help="take a seeded sample of this many images")
-
-    train = command("train-prompt", commands.train_prompt, "learn a CoOp prompt from a labelled folder")
-    train.add_argument("-o", "--output", required=True, type=Path, metavar="PROMPT", help="such as prompt.safetensors")
-    add_specs(train, TrainingSettings.specs())
-
-    deploy = command("deploy", commands.deploy, "upload this checkout as a Hugging Face Space")
-    deploy.add_argument("space", metavar="USER/NAME")
-    deploy.add_argument("--hardware", choices=HARDWARE, default="zerogpu", help="(default: zerogpu)")
-    deploy.add_argument("--private", action="store_true")
-
-    for each in (evaluate, train):
-        each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a CoOp split file")
-    for each, default in ((run, "imagenet"), (evaluate, "those present")):
-        each.add_argument("--method", action="append", choices=METHODS, help="repeat for several (default: mta)")
-        each.add_argument("--classes", metavar="imagenet|FILE", help=f"a .txt, .csv or .json list (default: {default})")
-        each.add_argument("--coop", metavar="PROMPT", help="a CoOp prompt file or checkpoint")
-        add_groups(each, [group for group in GROUPS if each is run or group != "map"])
-    for each in (run, evaluate, train):
-        each.add_argument("--json", action="store_true", help="print only JSON")
-    for each in (app, run, evaluate, train):
-        models = f"{', '.join(OPENAI_MODELS)} or ARCH:PRETRAINED (default: {DEFAULT_MODEL})"
-        each.add_argument("--model", default=argparse.SUPPRESS, metavar="NAME", help=models)
-        precisions = "auto uses 16 bits where the device is fast at them"
-        each.add_argument("--precision", default=argparse.SUPPRESS, choices=PRECISIONS, help=precisions)
-    return app

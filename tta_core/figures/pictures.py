@@ -39,5 +39,5 @@ def exact_views(run: Run) -> list[Asset]:
     return [Asset(f"{source}-{view}-exact", partial(make, view)) for view in range(len(run.views))]
 
 
-def icon(run: Run, side: int = 96) -> str:
-    return data_uri(ImageOps.fit(run.image, (side, side)), "jpeg")
+def icon(image: Image.Image, side: int = 96) -> str:
+    return data_uri(ImageOps.fit(image, (side, side)), "jpeg")

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import safetensors.torch
 import torch
+from PIL import Image
 from pydantic import Field, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
@@ -44,6 +45,12 @@ def save_run(run: Run, path: FilePath) -> None:
 def load_run(path: FilePath) -> Run:
     """Open a saved run. Needs neither the model nor UMAP."""
     return unpack_run(read_file(path, MAX_RUN_BYTES), Path(path).name)
+
+
+def load_photo(path: FilePath) -> Image.Image:
+    """Only the photo of a run that is known to be whole."""
+    with zipfile.ZipFile(path) as archive:
+        return decode_image(_member(archive, "image.png"), "image.png")
 
 
 def pack_run(run: Run) -> bytes:

@@ -123,6 +123,7 @@ def _warm_up(service: Service) -> None:
     wait([loading], timeout=60)
     gc.collect()
     gc.freeze()  # else each full collection walks the libraries' objects, and holds up a request for 300 ms
+    gc.set_threshold(2000)  # Python's usual, now that the libraries are in
 
 
 def serve(

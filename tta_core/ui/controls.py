@@ -9,6 +9,7 @@ from tta_core.figures import pictures
 from tta_core.figures.still import FIGURES, SIZES
 from tta_core.methods import METHODS
 from tta_core.methods.tnt import TNTSettings
+from tta_core.run.file import load_photo
 from tta_core.run.recipe import SPECS
 from tta_core.ui.examples import EXAMPLES
 from tta_core.ui.store import KEPT_MINUTES
@@ -52,7 +53,7 @@ def controls() -> str:
 def source_picker() -> str:
     buttons = "".join(
         f'<button type="button" data-example="{name}" title="{escape(example.title)}">'
-        f'<img src="{pictures.icon(example.run)}" alt="Example: {escape(example.title)}"></button>'
+        f'<img src="{pictures.icon(load_photo(example.path))}" alt="Example: {escape(example.title)}"></button>'
         for name, example in EXAMPLES.items()
     )
     return Template(read("source.html")).substitute(examples=buttons)
