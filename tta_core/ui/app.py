@@ -107,6 +107,7 @@ def build(service: Service) -> gr.Blocks:
             work,
             outputs=page,
             show_progress="hidden",
+            show_progress_on=[],  # even when hidden, its timer would redraw the page on every frame
             trigger_mode="multiple",
             api_visibility="undocumented",
             concurrency_limit=MAX_WAITING + 4,
