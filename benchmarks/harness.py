@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 ROOT = Path(__file__).parent.parent
 APP = (sys.executable, str(ROOT / "app.py"))
+VIEWPORT = ViewportSize(width=1440, height=900)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Ten visitors at once make 200 runs on a server on loopback: `python -m benchmarks.load`.
+"""Ten visitors at once make 200 runs on a server on loopback.
 
 Each answer is checked against the same photo run in this process. Memory is read from /proc, so this needs Linux.
 """
@@ -17,7 +17,8 @@ from urllib.request import Request, urlopen
 
 from PIL import Image
 
-from benchmarks.harness import ROOT, memory, serving
+from benchmarks.harness import memory, serving
+from benchmarks.inputs import PHOTOS
 from tta_core import explore, load_image
 
 VISITORS, RUNS_EACH, VIEWS = 10, 20, 8
@@ -49,15 +50,15 @@ def megabytes(pid: int, folder: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    sources = sorted((ROOT / "assets/photos").iterdir())
     photos = []
     for number in range(VISITORS):
         packed = BytesIO()
-        photo = load_image(sources[number % len(sources)]).resize((2000, 1500))
-        (photo.transpose(Image.Transpose.ROTATE_90) if number >= len(sources) else photo).save(packed, "JPEG")
+        photo = load_image(PHOTOS[number % len(PHOTOS)]).resize((2000, 1500))
+        (photo.transpose(Image.Transpose.ROTATE_90) if number >= len(PHOTOS) else photo).save(packed, "JPEG")
         photos.append(packed.getvalue())
     expected = [explore(Image.open(BytesIO(photo)), views=VIEWS).top("mta")[0]["score"] for photo in photos]
 
+    print()
     with tempfile.TemporaryDirectory() as folder:
         places = dict.fromkeys(("TMPDIR", "GRADIO_TEMP_DIR", "TTA_EXPLORER_CACHE"), folder)
         with serving(env=places) as server, ThreadPoolExecutor(VISITORS) as crowd:
@@ -73,7 +74,7 @@ def main() -> None:
                 )
                 waits.append(time.perf_counter() - start)
                 wrong += sum(abs(done.result() - right) > 1e-3 for done, right in zip(visits, expected, strict=True))
-                if turn % 2 == 0:
+                if turn % 5 == 0:
                     print(
                         "{:4} runs: {:5.0f} MB of memory, {:4.1f} MB on disk".format(
                             turn * VISITORS, *megabytes(server.pid, Path(folder))

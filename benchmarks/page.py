@@ -1,21 +1,26 @@
-"""How fast the page opens, plays and answers a new setting, in Chromium: `python -m benchmarks.page`."""
+"""How fast the page opens, plays and answers a new setting, in Chromium."""
 
+import subprocess
+import sys
 import time
+from functools import partial
 from statistics import median
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.harness import chromium, serving, settle
+from benchmarks.harness import VIEWPORT, chromium, serving, settle
+from benchmarks.timing import duration, row, seconds, table, times
 
+_HAS_MAP = "document.querySelector('[data-figure=map] .point') && performance.now()"
 # Resolves once a frame has been painted after the player next draws.
 _DRAWN = """new Promise((done) => TTA.page.player.addEventListener("drawn", () => setTimeout(done), { once: true }))"""
 
 
 def opened(browser: Browser, url: str) -> tuple[Page, float]:
     """A page with an empty cache, and the seconds until its map was drawn."""
-    page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+    page = browser.new_context(viewport=VIEWPORT).new_page()
     page.goto(url, wait_until="commit")
-    drawn = page.wait_for_function("document.querySelector('[data-figure=map] .point') && performance.now()")
+    drawn = page.wait_for_function(_HAS_MAP)
     settle(page)
     return page, drawn.json_value() / 1000
 
@@ -57,24 +62,38 @@ def new_lambda(page: Page, stop: int) -> float:
     )
 
 
+def start_up(browser: Browser) -> tuple[float, float]:
+    """The seconds that Python takes to import torch and gradio, and that the app takes to draw its example."""
+    code = "import torch, gradio, os; os._exit(0)"  # without the time that they take to shut down
+    imports = seconds(partial(subprocess.check_call, [sys.executable, "-c", code]))
+    with browser.new_page(viewport=VIEWPORT) as page:
+        start = time.perf_counter()
+        with serving() as server:
+            page.goto(server.url, wait_until="commit")
+            page.wait_for_function(_HAS_MAP)
+            return imports, time.perf_counter() - start
+
+
 def main() -> None:
-    with chromium() as browser, serving() as server:
-        page, first = opened(browser, server.url)
-        print(f"First example, as the app starts:     {first:.2f} s")
-        page.close()
-        page, second = opened(browser, server.url)
-        print(f"First example, while the model loads: {second:.2f} s")
-        time.sleep(15)  # until the model and UMAP have loaded
-        times = []
-        for _ in range(5):
-            page.context.close()
-            page, seconds = opened(browser, server.url)
-            times.append(seconds)
-        print(f"First example, median of 5:           {median(times):.2f} s")
-        rate, requests = playback(page)
-        print(f"Playback:                             {rate:.0f} frames a second, {requests} requests")
-        changes = [new_lambda(page, stop) for stop in (0, 2, 4, 6, 8, 10, 11, 9, 5)]
-        print(f"A change of λ, median of 9:           {median(changes):.0f} ms (slowest {max(changes):.0f} ms)")
+    table("The page", "Time")
+    with chromium() as browser:
+        imports, drawn = map(min, zip(*(start_up(browser) for _ in range(5)), strict=True))
+        row("Start of the process to a drawn example", f"{duration(drawn)} ({times(drawn / imports)} the imports)")
+        row("`import torch, gradio`", imports)
+        with serving() as server:
+            opened(browser, server.url)[0].close()
+            page, first = opened(browser, server.url)
+            row("Opening it while the server loads the model", first)
+            time.sleep(15)  # until the model and UMAP have loaded
+            openings = []
+            for _ in range(5):
+                page.context.close()
+                page, taken = opened(browser, server.url)
+                openings.append(taken)
+            row("Opening it later, median of 5", median(openings))
+            row("Playback", "{:.0f} frames a second, {} requests".format(*playback(page)))
+            changes = [new_lambda(page, stop) / 1000 for stop in (0, 2, 4, 6, 8, 10, 11, 9, 5)]
+            row("A change of λ, median of 9", f"{duration(median(changes))} (slowest {duration(max(changes))})")
 
 
 if __name__ == "__main__":

@@ -191,6 +191,8 @@ def updates(
     h2 = squared_bandwidths(f, settings.neighbour_share)
 
     def log_kernel(m: Tensor) -> Tensor:
+        if m.ndim > 1 and m.is_cpu:  # one product for the whole batch; float64 keeps small distances exact
+            return -torch.cdist(m.double(), f.double(), compute_mode="use_mm_for_euclid_dist").square().float() / h2
         return -(f - m[..., None, :]).square().sum(-1) / h2
 
     def changed(now: Tensor, before: Tensor) -> Tensor:

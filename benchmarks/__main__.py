@@ -1,0 +1,52 @@
+"""`python -m benchmarks` times every feature, and prints the tables of docs/performance.md. It needs Linux."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+
+from benchmarks.avx2 import AVX2_ONLY
+from benchmarks.harness import ROOT
+from tta_core.model.device import best_device
+
+# Each runs in a process of its own, so that none warms or swells another.
+PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "export", "evaluation", "load")
+PARTS_WITH_PHOTOS = ("fidelity", "int8")
+
+
+def hardware() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), "CPU")
+    gpu = f", {torch.cuda.get_device_name()}" if best_device().type == "cuda" else ", no GPU"
+    return f"{cpu}, {torch.get_num_threads()} threads{gpu}, torch {torch.__version__}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS + PARTS_WITH_PHOTOS, help="(default: all)")
+    parser.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for fidelity and int8")
+    options = parser.parse_args()
+    parts = options.only or PARTS + PARTS_WITH_PHOTOS * bool(options.photos)
+    if not options.photos and set(parts) & set(PARTS_WITH_PHOTOS):
+        parser.error("fidelity and int8 need --photos")
+
+    print(hardware(), flush=True)
+    failed = []
+    with tempfile.TemporaryDirectory() as cache:
+        for part in parts:
+            command = [sys.executable, "-m", f"benchmarks.{part}"]
+            command += [str(options.photos.resolve())] if part in PARTS_WITH_PHOTOS else []
+            env = os.environ | {"TTA_EXPLORER_CACHE": cache} | (AVX2_ONLY if part == "avx2" else {})
+            if subprocess.call(command, cwd=ROOT, env=env):
+                failed.append(part)
+    if failed:
+        print(f"Failed: {', '.join(failed)}", file=sys.stderr)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

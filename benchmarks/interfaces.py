@@ -1,0 +1,120 @@
+"""The same jobs through Python, the command line and the page, each beside the time to encode its views."""
+
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Page
+
+from benchmarks.harness import APP, VIEWPORT, chromium, serving, settle
+from benchmarks.inputs import PHOTO, many_names, views_of, write_photo
+from benchmarks.timing import duration, race, row, seconds, table, times
+from tta_core import explore, load_image, load_model
+from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    size: tuple[int, int] = (640, 480)
+    views: int = 64
+    classes: int | None = None  # this many new names, or else ImageNet's, already encoded
+    model: str = DEFAULT_MODEL
+    method: str = "mta"
+    settings: dict[str, str] = field(default_factory=dict)
+    rounds: int = 1
+
+
+CASES = [
+    Case("32-pixel photo", size=(32, 32), rounds=3),
+    Case("12-megapixel photo", size=(4000, 3000), rounds=5),
+    Case("48-megapixel photo", size=(8000, 6000), rounds=3),
+    Case("8 views", views=8, rounds=3),
+    Case("51 views", views=51, rounds=3),
+    Case("512 views", views=512),
+    *(Case(f"{count:,} new class names", classes=count) for count in (2, 2100, 21_000)),
+    *(Case(name, model=name) for name in OPENAI_MODELS if name != DEFAULT_MODEL),
+    Case("TNT, ten steps", method="tnt", settings={"tnt_steps": "10"}),
+    Case("TPT", method="tpt"),
+    Case("RLCF", method="rlcf"),
+    Case("80 templates, 100 new names", classes=100, settings={"ensemble": "on"}),
+]
+
+# From the moment a file is chosen: the milliseconds until the first look, and then the result, have been painted.
+_WATCH = """(method) => void (window.timed = new Promise((done) => {
+    const { page } = TTA;
+    const before = page.shown;
+    let start, look;
+    const painted = (act) => requestAnimationFrame(() => setTimeout(() => act(performance.now() - start)));
+    document.addEventListener("change", () => (start = performance.now()), { capture: true, once: true });
+    new MutationObserver(() => page.root.matches(".looking") && painted((time) => (look ??= time)))
+        .observe(page.root, { attributeFilter: ["class"] });
+    page.player.addEventListener("drawn", () => {
+        if (page.shown === before) return;
+        if (page.finished.includes(method)) setTimeout(() => done([look, performance.now() - start]));
+        else if (!page.methods.length && page.player.state.tab === "compare")
+            page.root.querySelector(`[data-method=${method}]`).click();
+    });
+}))"""
+
+
+def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) -> tuple[float | None, float]:
+    page.goto(f"{url}?tab={case.method if case.method in ('mta', 'tnt') else 'compare'}")
+    settle(page)
+    page.evaluate("(form) => TTA.page.form.write(form)", form)
+    page.evaluate(_WATCH, case.method)
+    page.set_input_files("[data-file=photo]", photo)
+    look, result = page.evaluate("timed")
+    settle(page)
+    return look and look / 1000, result / 1000
+
+
+def measure(case: Case, page: Page, url: str, folder: Path) -> None:
+    photo, model = write_photo(folder / "photo.jpg", case.size), load_model(case.model)
+    settings: dict[str, Any] = {"views": str(case.views), "model": case.model, **case.settings}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    if case.classes is None:  # loads the models here and in the server, and encodes ImageNet's names
+        explore(PHOTO, methods=[case.method], model=model, views=8)
+        upload(page, url, case, PHOTO, {"settings": settings | {"views": "8"}})
+
+    # One name differs between the interfaces, so that none finds its list in the cache.
+    names = many_names(case.classes) if case.classes else []
+    lists = [[*names, f"object {number}"][1:] for number in range(3)]
+    (folder / "names.txt").write_text("\n".join(lists[1]), encoding="utf-8")
+    python = partial(explore, photo, methods=[case.method], classes=lists[0] if names else "imagenet", **settings)
+    command = [*APP, "run", str(photo), "--method", case.method, *flags]
+    command += ["--classes", str(folder / "names.txt")] * bool(names)
+    form = {"settings": settings, "classes": "\n".join(lists[2]) if names else None}
+
+    uploads: list[tuple[float | None, float]] = []
+    encoding, in_python, _ = race(
+        [
+            partial(model.encode_images, views_of(load_image(PHOTO), case.views)),
+            python,
+            lambda: uploads.append(upload(page, url, case, photo, form)),
+        ],
+        case.rounds,
+    )
+    in_shell = seconds(partial(subprocess.run, command, check=True, capture_output=True), min(2, case.rounds))
+    looks = [look for look, _ in uploads if look]
+    taken = in_python, in_shell, min(looks, default=None), min(result for _, result in uploads)
+    row(case.name, encoding, *(f"{duration(each)} ({times(each / encoding)})" if each else "" for each in taken))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, chromium() as browser, serving() as server:
+        page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
+        upload(page, server.url, CASES[0], PHOTO, {})
+        page.wait_for_function("!TTA.page.umapTimer", timeout=240_000)
+        time.sleep(2)
+        table("Job", "Encoding", "Python", "Command line", "Page: first look", "Page: result")
+        for case in CASES:
+            measure(case, page, server.url, Path(name))
+
+
+if __name__ == "__main__":
+    main()
