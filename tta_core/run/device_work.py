@@ -41,6 +41,12 @@ class Job:
     view_embeddings: Tensor | None
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
 
+    def pixels(self, rows: slice = slice(None)) -> Tensor:
+        """A GPU rounds a few pixels the other way, so float32, which must agree between machines, cuts on the CPU."""
+        return self.crops.pixels(
+            self.model.device if self.model.asked_precision == "auto" else torch.device("cpu"), rows
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class FirstLook(Progress):
@@ -97,7 +103,7 @@ def _work(job: Job) -> Iterator[Event]:
         if tune := METHODS[name].tune:
             tools = Tools(
                 model,
-                job.crops.pixels(model.device),
+                job.pixels(),
                 recipe.views.seed,
                 soft_prompt,
                 prompts(job.names, recipe.prompt.template),
@@ -119,7 +125,7 @@ def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tens
         top = [(job.names[index], score) for index, score in zip(best, scores, strict=True)]
         return FirstLook(**vars(progress), crops=crops, zero_shot=top)
 
-    return model.encoding_rows(partial(crops.pixels, model.device), len(crops.views), first_look=first_look)
+    return model.encoding_rows(job.pixels, len(crops.views), first_look=first_look)
 
 
 def _ensemble(model: "Model", names: tuple[str, ...]) -> Generator[Progress, None, Tensor]:
