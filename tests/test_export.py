@@ -133,7 +133,8 @@ def test_animations_move(run):
     assert len({frame.tobytes() for frame in frames}) > 10
     with av.open(BytesIO(export(run, Shot("tnt-overview"), "tnt.mp4"))) as video:
         stream = video.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.width) == ("h264", "yuv420p", 1280)
+        codec = stream.codec_context
+        assert (codec.name, codec.pix_fmt, codec.width) == ("h264", "yuv420p", 1280)
         frames = [frame.to_ndarray(format="gray").astype(int) for frame in video.decode(stream)]
     assert np.abs(frames[0] - frames[-1]).mean() > 1
 

@@ -91,10 +91,11 @@ def mp4(still: Still) -> bytes:
     with av.open(packed, "w", format="mp4") as video:
         stream = video.add_stream("libx264", FRAMES_PER_SECOND, options={"crf": "17", "preset": "veryfast"})
         assert isinstance(stream, av.VideoStream)
+        codec = stream.codec_context
         for number, (picture, ticks) in enumerate(_frames(still)):
             if number == 0:
-                stream.width, stream.height, stream.pix_fmt = picture.width // 2 * 2, picture.height // 2 * 2, "yuv420p"
+                codec.width, codec.height, codec.pix_fmt = picture.width // 2 * 2, picture.height // 2 * 2, "yuv420p"
             for _ in range(ticks):
-                video.mux(stream.encode(av.VideoFrame.from_image(picture.crop((0, 0, stream.width, stream.height)))))
+                video.mux(stream.encode(av.VideoFrame.from_image(picture.crop((0, 0, codec.width, codec.height)))))
         video.mux(stream.encode())
     return packed.getvalue()
