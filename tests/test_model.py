@@ -1,3 +1,4 @@
+import copy
 import http.server
 import json
 import os
@@ -12,6 +13,7 @@ import torch
 from tests.conftest import CLASSES, PHOTOS, TINY, write_model
 from tta_core import TTAError, explore, load_model
 from tta_core.model import class_cache, device
+from tta_core.model.image_tower import image_tower
 from tta_core.model.loading import BackgroundModel
 from tta_core.progress import finish
 from tta_core.views import ViewSettings, draw_views, render_views
@@ -44,6 +46,21 @@ def test_every_architecture_equals_open_clip(tmp_path, changes):
     name = write_model(tmp_path, TINY | changes)
     model = load_model(name, precision="float32", device="cpu")
     assert_equals_open_clip(model, open_clip.create_model(name), torch.rand(11, 3, model.resolution, model.resolution))
+
+
+def test_a_resnets_folded_norms_keep_its_embeddings_and_gradient():
+    torch.manual_seed(0)
+    clip = open_clip.CLIP(**TINY | {"vision_cfg": RESNET}).eval().requires_grad_(False)
+    for norm in (each for each in clip.modules() if isinstance(each, torch.nn.BatchNorm2d)):
+        for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+            values.uniform_(0.2, 1.2)  # a new ResNet's norms do nothing, or silence their branch
+    pixels = torch.randn(3, 3, 64, 64, requires_grad=True)
+    outcomes = []
+    for tower in (clip.visual, image_tower(copy.deepcopy(clip.visual), torch.float32)):
+        embeddings = tower(pixels)
+        (gradient,) = torch.autograd.grad(embeddings.square().sum(), pixels)
+        outcomes.append([embeddings / embeddings.norm(), gradient / gradient.norm()])
+    torch.testing.assert_close(*outcomes, atol=1e-5, rtol=0)
 
 
 @pytest.mark.real

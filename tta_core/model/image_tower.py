@@ -5,15 +5,17 @@ from contextlib import nullcontext
 from typing import Any
 
 import torch
+from open_clip.modified_resnet import ModifiedResNet
 from open_clip.transformer import VisionTransformer
 from torch import Tensor
 
 from tta_core.model.linear import FrozenLinear
+from tta_core.model.resnet import tune_resnet
 from tta_core.model.transformer import Transformer, is_plain
 
 
 def can_tune(visual: Any) -> bool:
-    """Whether this is a plain ViT that reads its class token. Any other tower runs as open_clip has it, in float32."""
+    """Whether this is a plain ViT that reads its class token. Any other tower runs in float32."""
     plain = type(visual) is VisionTransformer and visual.attn_pool is None and visual.pool_type == "tok"
     return plain and is_plain(visual.transformer)
 
@@ -21,6 +23,8 @@ def can_tune(visual: Any) -> bool:
 def image_tower(visual: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
     if can_tune(visual):
         return _TunedViT(visual, dtype)
+    if type(visual) is ModifiedResNet:
+        tune_resnet(visual)
 
     def encode(pixels: Tensor) -> Tensor:
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if pixels.is_cuda else nullcontext():
