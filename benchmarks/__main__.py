@@ -11,6 +11,7 @@ import torch
 
 from benchmarks.avx2 import AVX2_ONLY
 from benchmarks.harness import ROOT
+from benchmarks.random_weights import random_hub
 from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
@@ -28,19 +29,24 @@ def hardware() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS + PARTS_WITH_PHOTOS, help="(default: all)")
-    parser.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for fidelity and int8")
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for fidelity and int8")
+    data.add_argument("--random-weights", action="store_true", help="download nothing")
     options = parser.parse_args()
     parts = options.only or PARTS + PARTS_WITH_PHOTOS * bool(options.photos)
     if not options.photos and set(parts) & set(PARTS_WITH_PHOTOS):
         parser.error("fidelity and int8 need --photos")
 
-    print(hardware(), flush=True)
+    print(hardware() + ", random weights" * options.random_weights, flush=True)
     failed = []
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as scratch:
+        common = os.environ | {"TTA_EXPLORER_CACHE": str(Path(scratch, "classes"))}
+        if options.random_weights:
+            common |= random_hub(Path(scratch, "hub"))
         for part in parts:
             command = [sys.executable, "-m", f"benchmarks.{part}"]
             command += [str(options.photos.resolve())] if part in PARTS_WITH_PHOTOS else []
-            env = os.environ | {"TTA_EXPLORER_CACHE": cache} | (AVX2_ONLY if part == "avx2" else {})
+            env = common | AVX2_ONLY if part == "avx2" else common
             if subprocess.call(command, cwd=ROOT, env=env):
                 failed.append(part)
     if failed:

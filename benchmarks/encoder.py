@@ -4,16 +4,23 @@ from functools import partial
 
 from benchmarks.baselines import Plain
 from benchmarks.inputs import PHOTO, views_of
-from benchmarks.timing import race, repeats_for, table, versus
+from benchmarks.timing import alone, race, repeats_for, seconds, table, versus
 from tta_core import load_image, load_model
+from tta_core.model.device import best_device
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
+
+
+def plain_seconds(name: str, repeats: int) -> float:
+    plain = Plain(name, best_device())
+    return seconds(partial(plain.encode_images, views_of(load_image(PHOTO)).to(plain.device) / 255), repeats)
 
 
 def against_plain(name: str, rounds: int) -> None:
     model = load_model(name)
     pixels = views_of(load_image(PHOTO)).to(model.device) / 255
-    works = [partial(each.encode_images, pixels) for each in (Plain(name, model.device), model)]
-    versus(f"{name} in {model.precision}, against plain", *race(works, repeats_for(model.device, rounds)))
+    repeats = repeats_for(model.device, rounds)
+    here = seconds(partial(model.encode_images, pixels), repeats)
+    versus(f"{name} in {model.precision}, against plain", alone(plain_seconds, name, repeats), here)
 
 
 def main() -> None:
