@@ -94,6 +94,18 @@ def test_a_cpu_without_bfloat16_units_uses_float32():
     assert printed.strip() == b"torch.float32"
 
 
+def test_bfloat16_layers_work_where_onednn_has_no_kernels_for_them(tiny_name):
+    code = (
+        "import sys, torch, open_clip; from tta_core.model.image_tower import image_tower\n"
+        "visual, x = open_clip.create_model(sys.argv[1]).visual.requires_grad_(False), torch.rand(2, 3, 32, 32)\n"
+        "tower = image_tower(visual, torch.bfloat16)\n"
+        "tower(x.clone().requires_grad_()).sum().backward()\n"
+        "print(torch.cosine_similarity(tower(x), visual(x)).min().item())"
+    )
+    only_avx2 = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert float(subprocess.check_output([sys.executable, "-c", code, tiny_name], env=only_avx2)) > 0.999
+
+
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [

@@ -22,6 +22,13 @@ def has_onednn() -> bool:
     return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
 
+def onednn_takes(dtype: torch.dtype) -> bool:
+    """Whether oneDNN has kernels for this type here. With only AVX2 it has none for bfloat16, and raises."""
+    if dtype == torch.bfloat16:
+        return has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return has_onednn() and dtype == torch.float32
+
+
 def working_dtype(device: torch.device, precision: str) -> torch.dtype:
     """Sixteen bits where the device has units for them. Emulated, they are slower than float32."""
     if precision not in PRECISIONS:
@@ -29,8 +36,8 @@ def working_dtype(device: torch.device, precision: str) -> torch.dtype:
     if precision == "float32":
         return torch.float32
     if device.type == "cpu":
-        # The second check follows ONEDNN_MAX_CPU_ISA; alone, it would accept emulation on any AVX-512.
-        fast = has_onednn() and torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        # The first check follows ONEDNN_MAX_CPU_ISA; alone, it would accept emulation on any AVX-512.
+        fast = onednn_takes(torch.bfloat16) and torch.cpu._is_avx512_bf16_supported()
         return torch.bfloat16 if fast else torch.float32
     has_tensor_cores = device.type != "cuda" or torch.cuda.get_device_capability(device) >= (7, 0)
     return torch.float16 if has_tensor_cores else torch.float32

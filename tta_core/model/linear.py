@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tta_core.model.device import has_onednn
+from tta_core.model.device import onednn_takes
 
 _TYPICAL_ROWS = 800  # a hint for oneDNN's weight layout; any number of rows works
 
@@ -17,7 +17,7 @@ class FrozenLinear:
 
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         self.dtype = dtype
-        self.packed = weight.device.type == "cpu" and dtype != torch.float16 and has_onednn()
+        self.packed = weight.device.type == "cpu" and onednn_takes(dtype)
         self.bias = None if bias is None else bias.to(dtype)
         self.weight = weight.to(dtype).contiguous()
         if self.packed:

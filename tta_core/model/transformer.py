@@ -7,6 +7,7 @@ from open_clip.transformer import QuickGELU, ResidualAttentionBlock
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tta_core.model.device import onednn_takes
 from tta_core.model.linear import FrozenLinear
 
 _QUICK_GELU_SLOPE = 1.702
@@ -22,7 +23,7 @@ def is_plain(transformer: Any) -> bool:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     """softmax(q kᵀ) v. Torch's fused CPU kernel does not use the bfloat16 units, and takes twice as long."""
-    if query.is_cpu and query.dtype == torch.bfloat16 and mask is None:
+    if query.is_cpu and query.dtype == torch.bfloat16 and mask is None and onednn_takes(torch.bfloat16):
         scores = query @ key.contiguous().mT
         # oneDNN's softmax is twice as fast again, but has no gradient.
         return (scores.softmax(-1) if scores.requires_grad else scores.to_mkldnn().softmax(-1).to_dense()) @ value
