@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 from io import BytesIO
 
@@ -136,9 +138,22 @@ def test_extreme_shapes_run(tiny, size):
     assert run.trace("mta").logits.isfinite().all()
 
 
-def test_a_200_megapixel_photo_opens():
-    image = decode_image(saved(Image.new("L", (16320, 12240), 90), "JPEG"), "phone.jpg")
-    assert (image.size, image.getpixel((9000, 9000))) == ((16320, 12240), (90, 90, 90))
+def test_a_200_megapixel_photo_opens_in_little_memory(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (16320, 12240), (90, 90, 90)).save(tmp_path / "phone.jpg", exif=exif)
+    code = (
+        "import sys; from tta_core.inputs.images import *; image = at_working_size(load_image(sys.argv[1]))\n"
+        "peak = open('/proc/self/status').read().split('VmHWM:')[1].split()[0]\n"
+        "print(*image.size, image.getpixel((900, 900))[0], peak)"
+    )
+    *seen, kilobytes = map(int, subprocess.check_output([sys.executable, "-c", code, tmp_path / "phone.jpg"]).split())
+    assert seen == [1024, 1365, 90]
+    assert kilobytes < 300_000
+
+
+def test_a_50_megapixel_photo_keeps_all_its_pixels():
+    assert decode_image(saved(Image.new("L", (8192, 6144)), "JPEG"), "phone.jpg").size == (8192, 6144)
 
 
 @pytest.mark.filterwarnings("error")

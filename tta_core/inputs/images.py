@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 from pillow_heif import register_heif_opener
 
 from tta_core.errors import InputError
@@ -13,6 +14,7 @@ from tta_core.inputs.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, FilePath, 
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 WORKING_SIDE = 1024  # at this short side even the smallest crop has more than 224 pixels across
+FULL_SIZE_PIXELS = 52_000_000  # a phone's "50 megapixels" is a little over 50 million
 
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -30,7 +32,10 @@ if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own guard would refuse a 200-
 
 
 def load_image(source: FilePath | Image.Image) -> Image.Image:
-    """An upright 8-bit sRGB image with no metadata. Transparency lies over white; an animation gives frame one."""
+    """An upright 8-bit sRGB image with no metadata. Transparency lies over white; an animation gives frame one.
+
+    A JPEG file of more than 52 megapixels is decoded at a half, a quarter or an eighth of its size.
+    """
     if isinstance(source, Image.Image):
         return _as_seen(source.copy())
     return decode_image(read_file(source, MAX_IMAGE_BYTES), Path(source).name)
@@ -43,6 +48,8 @@ def decode_image(content: bytes, name: str) -> Image.Image:
     try:
         image = Image.open(BytesIO(content), formats=FORMATS)
         if image.width * image.height <= MAX_IMAGE_PIXELS:
+            if is_drafted(image):
+                image.draft(None, (WORKING_SIDE, WORKING_SIDE))
             return _as_seen(image)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise too_large from error
@@ -55,11 +62,18 @@ def decode_image(content: bytes, name: str) -> Image.Image:
 
 def at_working_size(image: Image.Image) -> Image.Image:
     """Shrink a large photo once, so that neither its crops nor its run file pay for pixels CLIP never sees."""
-    scale = WORKING_SIDE / min(image.size)
-    if scale >= 1:
-        return image
-    size = round(image.width * scale), round(image.height * scale)
-    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.4)
+    size = working_size(image.size)
+    return image if size == image.size else image.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.4)
+
+
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    scale = min(1, WORKING_SIDE / min(size))
+    return round(size[0] * scale), round(size[1] * scale)
+
+
+def is_drafted(image: Image.Image) -> bool:
+    """Whether an opened file is to be decoded at a reduced size, which only JPEG allows."""
+    return isinstance(image, JpegImageFile) and image.width * image.height > FULL_SIZE_PIXELS
 
 
 def png_of(image: Image.Image) -> bytes:
@@ -86,7 +100,10 @@ def _as_seen(image: Image.Image) -> Image.Image:
     if profile:
         with suppress(ImageCms.PyCMSError):  # viewers ignore a broken profile too
             srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+            in_place = image.mode == "RGB"
+            image = (
+                ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB", inPlace=in_place) or image
+            )
     if image.mode != "RGB":
         image = image.convert("RGB")
     if alpha is not None:

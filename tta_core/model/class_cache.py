@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import safetensors.torch
+import torch
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from torch import Tensor
@@ -19,7 +21,7 @@ from tta_core.storage import write_atomically
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 MAX_CACHE_BYTES = 512 * MEGABYTE
 
 
@@ -32,11 +34,20 @@ def _path(model: "Model", texts: Sequence[str]) -> Path:
     return cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()}.safetensors"
 
 
+def _checksum(embeddings: Tensor) -> Tensor:
+    """safetensors checks only a file's length, and a crash or a failing disk can leave zeros in it."""
+    layout = zlib.crc32(f"{embeddings.dtype} {list(embeddings.shape)}".encode())
+    return torch.tensor(zlib.crc32(embeddings.contiguous().view(torch.uint8).numpy().data, layout))
+
+
 def recall(model: "Model", texts: Sequence[str]) -> Tensor | None:
     path = _path(model, texts)
     try:
-        embeddings = safetensors.torch.load(path.read_bytes())["embeddings"]
-    except (OSError, SafetensorError):
+        stored = safetensors.torch.load(path.read_bytes())
+        embeddings, checksum = stored["embeddings"], stored["checksum"]
+    except (OSError, SafetensorError, KeyError):
+        return None
+    if not torch.equal(checksum, _checksum(embeddings)):
         return None
     with suppress(OSError):
         os.utime(path)
@@ -47,7 +58,8 @@ def remember(model: "Model", texts: Sequence[str], embeddings: Tensor) -> None:
     """Store them, and drop the lists unused for longest once the cache is full."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
-        write_atomically(_path(model, texts), safetensors.torch.save({"embeddings": embeddings.contiguous()}))
+        stored = {"embeddings": embeddings.contiguous(), "checksum": _checksum(embeddings)}
+        write_atomically(_path(model, texts), safetensors.torch.save(stored))
         size = 0
         for path in sorted(cache_folder().glob("*.safetensors"), key=lambda path: -path.stat().st_mtime):
             size += path.stat().st_size
