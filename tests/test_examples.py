@@ -4,6 +4,8 @@ import pytest
 import torch
 
 from tests.conftest import ROOT
+from tta_core.figures.mta_story import view_story
+from tta_core.figures.palette import Palette
 from tta_core.ui.examples import EXAMPLES
 
 
@@ -21,7 +23,7 @@ def test_a_stored_run_equals_a_live_one(name):
     example = EXAMPLES[name]
     with_tnt = name == next(iter(EXAMPLES))  # ten float32 steps are slow, so one example stands for all
     stored, live = example.run, example.compute(("mta", "tnt") if with_tnt else ("mta",))
-    assert (stored.recipe, stored.views, stored.class_names) == (live.recipe, live.views, live.class_names)
+    assert (stored.recipe, stored.views[1:], stored.class_names) == (live.recipe, live.views[1:], live.class_names)
     assert (stored.embeddings.views * live.embeddings.views).sum(1).min() > 0.9999
     for method in ("zero-shot", "meanshift", "mta"):
         torch.testing.assert_close(stored.trace(method).scores, live.trace(method).scores, atol=0.02, rtol=0)
@@ -65,6 +67,14 @@ def test_a_confident_mistake():
 def test_a_mistake_corrected():
     run = EXAMPLES["photographer"].run
     assert [answer(run, method)["name"] for method in ("zero-shot", "mta")] == ["astronomer", "photographer"]
+
+
+def test_a_view_has_one_class_where_two_of_one_name_tie():
+    run = EXAMPLES["rocket"].run
+    palette, missiles = Palette(run), run.view_probabilities[:, [657, 744]]
+    assert 657 in palette.predicted
+    assert torch.equal(*missiles.T)
+    assert [view["classes"][0]["colour"] for view in view_story(run)["views"]] == list(map(palette, palette.predicted))
 
 
 def test_every_photo_is_credited():

@@ -15,8 +15,10 @@ from tta_core import TTAError, explore, load_model
 from tta_core.model import class_cache, device
 from tta_core.model.image_tower import image_tower
 from tta_core.model.loading import BackgroundModel
+from tta_core.model.text_tower import SoftPrompt
 from tta_core.progress import finish
-from tta_core.views import ViewSettings, draw_views, render_views
+from tta_core.run.file import pack_run, unpack_run
+from tta_core.views import ViewSettings, draw_views, render_views, stack_pixels
 
 PROMPTS = ["a photo of a cat.", "猫", "", "a much longer sentence, with 50% more words in it", "x <end_of_text> y"]
 RESNET = {"image_size": 64, "layers": [1, 1, 1, 1], "width": 16, "head_width": 16}
@@ -124,6 +126,14 @@ def test_a_name_too_long_for_the_model_is_refused(tiny):
         tiny.encode_texts(["word " * 80])
 
 
+def test_equal_prompts_tie_exactly_wherever_they_stand(tiny, monkeypatch):
+    embed = SoftPrompt._embed  # as if each row of a product rounded in its own way
+    monkeypatch.setattr(SoftPrompt, "_embed", lambda *given: embed(*given) + 1e-6 * torch.rand(len(given[2]), 1))
+    crane, heron, again = tiny.encode_texts(["a crane", "a heron", "a Crane"])
+    assert torch.equal(crane, again)
+    assert not torch.allclose(crane, heron)
+
+
 def test_a_failed_download_is_a_message(tmp_path):
     class Refuse(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -167,6 +177,14 @@ class TestClassCache:
         for path in class_cache.cache_folder().iterdir():
             path.write_bytes(path.read_bytes()[:-9])
         assert "Encoding class names" in self.stages(photo, tiny)
+
+    @pytest.mark.parametrize("damage", [lambda old: old[:-200] + bytes(200), lambda old: old.replace(b"F32", b"I32")])
+    def test_what_is_read_back_is_verified(self, tiny, damage):
+        class_cache.remember(tiny, ["a"], stored := torch.rand(8, 32))
+        assert torch.equal(class_cache.recall(tiny, ["a"]), stored)
+        (path,) = class_cache.cache_folder().iterdir()
+        path.write_bytes(damage(path.read_bytes()))
+        assert class_cache.recall(tiny, ["a"]) is None
 
     def test_other_weights_under_the_same_name_do_not_share(self, photo, tiny, tmp_path, monkeypatch):
         other = load_model(write_model(tmp_path / "other", seed=1))
@@ -213,9 +231,12 @@ def test_a_model_of_another_family_keeps_its_own_ways(tmp_path, photo):
     vision = {"timm_model_name": "convnext_atto", "timm_pool": "", "timm_proj": "linear", "image_size": 64}
     name = write_model(tmp_path, TINY | {"vision_cfg": vision})
     config = json.loads((tmp_path / "open_clip_config.json").read_text())
-    (tmp_path / "open_clip_config.json").write_text(
-        json.dumps(config | {"preprocess_cfg": {"mean": [0.5] * 3, "std": [0.5] * 3}})
-    )
+    ways = {"mean": [0.5] * 3, "std": [0.5] * 3, "resize_mode": "squash", "interpolation": "bilinear"}
+    (tmp_path / "open_clip_config.json").write_text(json.dumps(config | {"preprocess_cfg": ways}))
     model = load_model(name, device="cpu")
-    assert_equals_open_clip(model, open_clip.create_model(name), torch.rand(3, 3, 64, 64))
-    assert runs_both_methods(photo, model).provenance.precision == "float32"
+    clip, _, preprocess = open_clip.create_model_and_transforms(name)
+    assert_equals_open_clip(model, clip, torch.rand(3, 3, 64, 64))
+    run = unpack_run(pack_run(runs_both_methods(photo, model)), "run")
+    assert run.provenance.precision == "float32"
+    torch.testing.assert_close(stack_pixels([run.picture(0)])[0] / 127.5 - 1, preprocess(photo))
+    torch.testing.assert_close(run.embeddings.views[:1], model.encode_images((preprocess(photo)[None] + 1) / 2))

@@ -1,11 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 import zipfile
 from dataclasses import replace
 from io import BytesIO
-from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -99,14 +100,51 @@ def test_none_of_the_photos_metadata_is_kept(tiny, photo, tmp_path, suffix):
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(run, tmp_path, monkeypatch):
     (tmp_path / "run").write_bytes(b"old")
 
-    def fill_the_disk(path, content):
-        path.write_text("half")
+    def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
     with pytest.raises(TTAError, match="No space left"):
         save_run(run, tmp_path / "run")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("run", "old")]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_overwriting_keeps_a_files_permissions_and_follows_a_link(run, packed, tmp_path, mode):
+    (tmp_path / "run").touch()
+    (tmp_path / "run").chmod(mode)
+    (tmp_path / "link").symlink_to("run")
+    save_run(run, tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert ((tmp_path / "run").read_bytes(), (tmp_path / "run").stat().st_mode & 0o777) == (packed, mode)
+
+
+@pytest.mark.parametrize(
+    ("key", "added", "named"),
+    [
+        ("settings", {"mta_momentum": 1}, "the setting 'mta_momentum'"),
+        ("settings", {"corruption": "fog"}, "the value 'fog' for corruption"),
+        ("traces", {"sharpen": {}}, "the method 'sharpen'"),
+    ],
+)
+def test_says_what_is_unknown(packed, key, added, named):
+    manifest = json.loads(members(packed)["run.json"])
+    manifest[key] |= added
+    with pytest.raises(TTAError, match=f"^run has {named}, which is unknown"):
+        unpack_run(repacked(packed, "run.json", lambda _: json.dumps(manifest)), "run")
+
+
+def test_a_run_too_large_to_open_is_not_saved(run, monkeypatch):
+    monkeypatch.setattr(file, "MAX_RUN_BYTES", 1_010_000)
+    with pytest.raises(TTAError, match="a run file can hold"):
+        pack_run(run)
+
+
+def test_a_format_1_run_keeps_its_augmix_pictures_even_when_saved_again():
+    stored = load_run(ROOT / "tests/runs/format-1-augmix.ttarun")
+    expected = np.asarray(Image.open(ROOT / "tests/runs/format-1-augmix.png"), int)
+    for run in (stored, unpack_run(pack_run(stored), "run")):
+        assert np.abs(np.hstack([run.picture(view) for view in range(8)]) - expected).mean() < 0.2
 
 
 def test_says_whether_a_file_is_foreign_newer_damaged_or_too_large(packed, monkeypatch):

@@ -1,30 +1,34 @@
 import random
+from dataclasses import replace
 
 import numpy as np
+import open_clip
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp, kstest
 from torchvision import transforms
 
+from tta_core.augmix import OPERATIONS
 from tta_core.corruptions import CORRUPTIONS, corrupt
+from tta_core.preprocessing import Preprocessing
 from tta_core.run.attachments import extra_views
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
-from tta_core.views import ViewSettings, draw_views, render_view, stack_pixels
+from tta_core.views import ViewSettings, draw_views, random_crops, render_view, stack_pixels
 
 sizes = st.tuples(st.integers(1, 3000), st.integers(1, 3000))
 
 
-@given(sizes, st.integers(0, 2**32 - 1))
-def test_boxes_lie_inside_the_photo_and_depend_only_on_the_seed(size, seed):
+@given(sizes, st.integers(0, 2**32 - 1), st.booleans())
+def test_boxes_lie_inside_the_photo_and_depend_only_on_the_seed(size, seed, mixed):
     before = random.getstate()
-    views = draw_views(size, ViewSettings(seed=seed))
+    views = draw_views(size, ViewSettings(seed=seed, augmix=mixed))
     assert all(view.fits(size) for view in views)
     assert [view.kind for view in views] == ["original"] + ["crop"] * 63
-    assert views[:16] == draw_views(size, ViewSettings(seed=seed, views=16))
+    assert views[:32] == draw_views(size, ViewSettings(seed=seed, augmix=mixed, views=32))
     assert random.getstate() == before
 
 
@@ -33,18 +37,33 @@ def test_crops_are_distributed_as_torchvisions(size):
     torch.manual_seed(0)
     blank = Image.new("RGB", size)
     theirs = np.array([transforms.RandomResizedCrop.get_params(blank, (0.08, 1), (3 / 4, 4 / 3)) for _ in range(2000)])
-    views = [view for seed in range(4) for view in draw_views(size, ViewSettings(views=501, seed=seed))[1:]]
+    settings = [ViewSettings(views=501, seed=seed) for seed in range(4)]
+    views = [view for each in settings for view in random_crops(size, each, place=lambda spare: spare // 2)]
     ours = np.array([(view.top, view.left, view.height, view.width) for view in views])
     assert ks_2samp(ours, theirs).pvalue.min() > 0.001
     assert np.mean([view.flip for view in views]) == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.mark.parametrize("size", [(451, 300), (300, 451), (224, 224), (97, 1003), (1, 1)])
-def test_the_original_is_clips_own_preprocessing(photo, size):
-    image = photo.resize(size)
-    expected = transforms.CenterCrop(224)(transforms.Resize(224, transforms.InterpolationMode.BICUBIC)(image))
-    ours = render_view(image, draw_views(size, ViewSettings())[0], 224)
-    assert np.abs(np.asarray(ours, int) - np.asarray(expected, int)).max() <= 2
+@pytest.mark.parametrize("size", [(3000, 300), (300, 3000)])
+def test_a_panoramas_fallback_crops_are_spread_along_it_and_no_other_crop_moves(size):
+    centred, spread = random_crops(size, ViewSettings(), lambda spare: spare // 2), draw_views(size, ViewSettings())[1:]
+    fell_back = [max(view.left, view.top) == 1300 for view in centred]
+    assert [ours != theirs for ours, theirs in zip(spread, centred, strict=True)] == fell_back
+    starts = [max(view.left, view.top) for view, fell in zip(spread, fell_back, strict=True) if fell]
+    assert len(starts) > 40
+    assert np.histogram(starts, 4, (0, 2600))[0].min() >= 6
+
+
+@pytest.mark.parametrize("interpolation", ["bicubic", "bilinear"])
+@pytest.mark.parametrize("resize_mode", ["shortest", "squash", "longest"])
+@pytest.mark.parametrize("size", [(451, 300), (311, 475), (224, 224), (97, 1003), (1, 1), (3000, 20)])
+def test_the_original_is_open_clips_own_preprocessing(photo, size, resize_mode, interpolation):
+    image, ways = photo.resize(size), {"resize_mode": resize_mode, "interpolation": interpolation, "fill_color": 90}
+    expected = open_clip.image_transform(224, False, mean=(0,) * 3, std=(1 / 255,) * 3, **ways)(image)
+    original = draw_views(size, ViewSettings(), preprocessing=Preprocessing(**ways))[0]
+    levels = (stack_pixels([render_view(image, original, 224)])[0] - expected).abs().round()
+    assert levels.max() <= (1 if size == (3000, 20) else 0)
+    assert ((original.width, original.height) == size) == (resize_mode != "shortest" or size[0] == size[1])
 
 
 @pytest.mark.parametrize("name", CORRUPTIONS)
@@ -95,6 +114,40 @@ def test_augmix_is_seeded_spares_the_original_and_leaves_the_global_generator_al
     assert first == again
     assert [ours == theirs for ours, theirs in zip(first, unmixed, strict=True)] == [True] + [False] * 7
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_augmix_moves_pixels_as_far_as_tpts():
+    dot = Image.new("RGB", (224, 224))
+    dot.paste("white", (199, 199, 202, 202))
+
+    def moved(name, u):
+        weights = np.asarray(OPERATIONS[name](dot, u))[..., 0]
+        return [np.average(axis, weights=weights) - 200 for axis in np.indices(weights.shape)[::-1]]
+
+    assert moved("shift x", 0.1) == pytest.approx([-7, 0])
+    assert moved("shift y", -0.05) == pytest.approx([0, 3])
+    assert moved("shear x", 0.1) == pytest.approx([-6, 0], abs=0.1)
+    assert moved("shear y", -0.1) == pytest.approx([0, 6], abs=0.1)
+    assert np.hypot(*moved("rotate", 0.09)) == pytest.approx(88.5 * 2**0.5 * np.radians(2), abs=0.1)
+    ramp = Image.linear_gradient("L")
+    assert np.asarray(OPERATIONS["solarise"](ramp, -0.1)).max() == 256 - 25 - 1
+    assert len(np.unique(OPERATIONS["posterise"](ramp, 0.1))) == 16
+
+
+def test_augmix_draws_its_chains_and_shares_as_tpt_does(monkeypatch):
+    drawn = []
+
+    def blacken(crop, u):
+        drawn.append(u)
+        return Image.new("RGB", crop.size)
+
+    monkeypatch.setattr("tta_core.augmix.OPERATIONS", {"blacken": blacken})
+    view = draw_views((9, 9), ViewSettings(augmix=True))[1]
+    white = Image.new("RGB", (9, 9), "white")
+    kept = [render_view(white, replace(view, augmix_seed=seed), 2).getpixel((0, 0))[0] / 255 for seed in range(500)]
+    assert len(drawn) / 500 == pytest.approx(3 * 2, abs=0.2)
+    assert np.mean(np.sign(drawn)) == pytest.approx(0, abs=0.06)
+    assert min(kstest(kept, "uniform").pvalue, kstest(np.abs(drawn), "uniform", (0.01, 0.09)).pvalue) > 0.001
 
 
 @pytest.mark.parametrize(

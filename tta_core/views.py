@@ -1,9 +1,8 @@
-"""The views of a photo: CLIP's own centre crop, then seeded random crops and flips."""
+"""The views of a photo: the model's own square of it, then seeded random crops and flips."""
 
 import math
 import random
-import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,15 +11,15 @@ import torch
 from PIL import Image
 from torch.nn.functional import interpolate
 
+from tta_core.augmix import augmix, torchvision_augmix
 from tta_core.corruptions import CORRUPTIONS
+from tta_core.preprocessing import Preprocessing, resize_centre
 from tta_core.settings import Settings, setting
 
 # torchvision's RandomResizedCrop defaults, which both papers use.
 CROP_RATIO = (3 / 4, 4 / 3)
 CROP_ATTEMPTS = 10
 MAX_VIEWS = 512
-
-_global_generator = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,43 +67,57 @@ class View:
     height: int
     flip: bool = False
     augmix_seed: int | None = None
+    preprocessing: Preprocessing | None = None  # the original's; a format-1 run file has none, and a centre crop
+    augmix_kind: Literal["tpt", "torchvision"] = "tpt"  # the second is only in runs from format 1
 
     def fits(self, size: tuple[int, int]) -> bool:
         spans = (self.left, self.width, size[0]), (self.top, self.height, size[1])
         return all(0 <= start < start + length <= limit for start, length, limit in spans)
 
 
-def draw_views(size: tuple[int, int], settings: ViewSettings, supplied: int = 0) -> tuple[View, ...]:
-    """View 0 is the original. The crops depend only on the photo's size and the seed."""
-    generator = random.Random(settings.seed)
-    side = min(size)
-    original = View("original", (size[0] - side) // 2, (size[1] - side) // 2, side, side)
-    crops = [_random_crop(*size, settings, generator) for _ in range(settings.views - 1)]
+def draw_views(
+    size: tuple[int, int], settings: ViewSettings, supplied: int = 0, preprocessing: Preprocessing = Preprocessing()
+) -> tuple[View, ...]:
+    """View 0 is the original. The crops depend only on the photo's size and the seed.
+
+    Each kind of choice has a generator of its own, so none moves another, and more views only add to the end.
+    """
+    places, blends = (random.Random(f"{settings.seed} {purpose}") for purpose in ("fallback", "augmix"))
+    crops = random_crops(size, settings, lambda room: places.randint(0, room))
     if settings.augmix == "on":
-        crops = [replace(crop, augmix_seed=generator.getrandbits(32)) for crop in crops]
+        crops = [replace(crop, augmix_seed=blends.getrandbits(32)) for crop in crops]
+    original = View("original", *preprocessing.box(size), preprocessing=preprocessing)
     return (original, *crops, *[View("supplied", 0, 0, *size)] * supplied)
 
 
-def _random_crop(width: int, height: int, settings: ViewSettings, generator: random.Random) -> View:
-    flip = generator.random() < 0.5 and settings.flip == "on"
-    for _ in range(CROP_ATTEMPTS):
-        area = width * height * generator.uniform(settings.smallest_crop, 1.0)
-        ratio = math.exp(generator.uniform(*map(math.log, CROP_RATIO)))
-        across, down = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
-        if 0 < across <= width and 0 < down <= height:
-            left, top = generator.randint(0, width - across), generator.randint(0, height - down)
-            return View("crop", left, top, across, down, flip)
-    across, down = min(width, round(height * CROP_RATIO[1])), min(height, round(width / CROP_RATIO[0]))
-    return View("crop", (width - across) // 2, (height - down) // 2, across, down, flip)
+def random_crops(size: tuple[int, int], settings: ViewSettings, place: Callable[[int], int]) -> list[View]:
+    """Where no attempt fits, as on a panorama, the largest box that does is put at `place(pixels to spare)`."""
+    (width, height), generator = size, random.Random(settings.seed)
+
+    def crop() -> View:
+        flip = generator.random() < 0.5 and settings.flip == "on"
+        for _ in range(CROP_ATTEMPTS):
+            area = width * height * generator.uniform(settings.smallest_crop, 1.0)
+            ratio = math.exp(generator.uniform(*map(math.log, CROP_RATIO)))
+            across, down = round(math.sqrt(area * ratio)), round(math.sqrt(area / ratio))
+            if 0 < across <= width and 0 < down <= height:
+                left, top = generator.randint(0, width - across), generator.randint(0, height - down)
+                return View("crop", left, top, across, down, flip)
+        across, down = min(width, round(height * CROP_RATIO[1])), min(height, round(width / CROP_RATIO[0]))
+        return View("crop", place(width - across), place(height - down), across, down, flip)
+
+    return [crop() for _ in range(settings.views - 1)]
 
 
 def render_view(photo: Image.Image, view: View, side: int) -> Image.Image:
     if view.kind == "original":
-        return _centre_crop(photo, side)
+        return view.preprocessing.square(photo, side) if view.preprocessing else resize_centre(photo, side)
     cut = photo.crop((view.left, view.top, view.left + view.width, view.top + view.height))
     resized = cut.resize((side, side), Image.Resampling.BILINEAR)
     flipped = resized.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if view.flip else resized
-    return flipped if view.augmix_seed is None else _augmix(flipped, view.augmix_seed)
+    if view.augmix_seed is None:
+        return flipped
+    return (augmix if view.augmix_kind == "tpt" else torchvision_augmix)(flipped, view.augmix_seed)
 
 
 def cut_view(photo: torch.Tensor, view: View, side: int) -> torch.Tensor:
@@ -115,26 +128,6 @@ def cut_view(photo: torch.Tensor, view: View, side: int) -> torch.Tensor:
         if cut.is_floating_point():
             cut = cut.add_(0.5).floor_()
     return (cut.flip(-1) if view.flip else cut).to(torch.uint8)
-
-
-def _augmix(crop: Image.Image, seed: int) -> Image.Image:
-    """torchvision's AugMix takes no generator, so it borrows the global one and puts it back as it was."""
-    from torchvision.transforms import AugMix, InterpolationMode
-
-    with _global_generator, torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return AugMix(severity=1, all_ops=False, interpolation=InterpolationMode.BILINEAR)(crop)
-
-
-def _centre_crop(photo: Image.Image, side: int) -> Image.Image:
-    """Resize and centre crop as CLIP does, without resizing the rest of a panorama."""
-    spans = []
-    for length in photo.size:
-        resized = int(side * length / min(photo.size))
-        start = round((resized - side) / 2)
-        spans.append((start * length / resized, (start + side) * length / resized))
-    (left, right), (top, bottom) = spans
-    return photo.resize((side, side), Image.Resampling.BICUBIC, box=(left, top, right, bottom))
 
 
 def stack_pixels(pictures: Iterable[Image.Image]) -> torch.Tensor:

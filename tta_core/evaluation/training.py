@@ -66,7 +66,8 @@ def train_prompt(
         for done, image in enumerate(images):
             on_progress(Progress(stage, done, len(images)))
             photo = at_working_size(load_image(data.root / image))
-            views = draw_views(photo.size, ViewSettings(seed=generator.getrandbits(32), smallest_crop=0.5))[:count]
+            mild = ViewSettings(seed=generator.getrandbits(32), smallest_crop=0.5)
+            views = draw_views(photo.size, mild, preprocessing=clip.preprocessing)[:count]
             rows.append(clip.encode_images(render_views(photo, views, clip.resolution)))
         return torch.stack(rows), torch.tensor([data.images[image] for image in images], device=clip.device)
 

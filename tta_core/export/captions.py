@@ -109,6 +109,8 @@ def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str
         for name in ("smallest_crop", "flip", "augmix")
         if (value := getattr(views, name)) != SPECS[name].default
     ]
+    if any(view.augmix_kind == "torchvision" for view in run.views):
+        facts.append("the AugMix is torchvision's at severity 1, not TPT's")
     if run.has_photo:
         facts = [
             theirs(f"Model {made.model} in {made.precision}"),

@@ -16,6 +16,7 @@ from tta_core.figures.compare import compared
 from tta_core.figures.map import meanshift_rows
 from tta_core.figures.photo import heat
 from tta_core.figures.still import Still
+from tta_core.methods.common import top_classes
 from tta_core.methods.mta import Phase
 from tta_core.projection import place_mode
 
@@ -68,7 +69,7 @@ def _by_class(still: Still, **scores: Tensor) -> Rows:
 
 def _leading(still: Still, keys: Iterable[dict[str, Any]], scores: Tensor, name: str) -> Rows:
     """For each row of scores, every class that is ever among the leaders."""
-    classes = scores.topk(min(_CLASSES_PER_ROW, scores.shape[1])).indices.unique().tolist()
+    classes = top_classes(scores, _CLASSES_PER_ROW).unique().tolist()
     for key, row in zip(keys, scores, strict=True):
         for index in classes:
             yield key | {"class_index": index, "class": still.run.class_names[index], name: row[index]}

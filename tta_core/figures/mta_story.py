@@ -12,6 +12,7 @@ from tta_core.figures.live import by, rounded, significant
 from tta_core.figures.palette import Palette
 from tta_core.figures.steps import half_rounds
 from tta_core.figures.theme import percent
+from tta_core.methods.common import top_classes
 from tta_core.methods.mta import FORMS, MTATrace, Phase
 from tta_core.projection import place_mode, trustworthiness
 from tta_core.run.record import Run
@@ -72,19 +73,19 @@ def mta_story(run: Run) -> dict[str, Any]:
 def view_story(run: Run) -> dict[str, Any]:
     """What holds for a view at every step."""
     palette, thumbnails = Palette(run), pictures.thumbnails(run)
-    best = run.view_probabilities.topk(min(3, len(run.class_names)))
+    best = top_classes(run.view_probabilities, 3)
     names = ["View 0, the original"]
     names += [
         f"View {index}{', flipped' * view.flip}{', an extra image' * (view.kind == 'supplied')}"
         for index, view in enumerate(run.views)
         if index
     ]
-    top_classes = [
+    leading = [
         [
             {"name": run.class_names[index], "colour": palette(index), "score": percent(score)}
             for index, score in zip(*row, strict=True)
         ]
-        for row in zip(best.indices.tolist(), best.values.tolist(), strict=True)
+        for row in zip(best.tolist(), run.view_probabilities.gather(1, best).tolist(), strict=True)
     ]
     return {
         "view_count": len(run.views),
@@ -93,7 +94,7 @@ def view_story(run: Run) -> dict[str, Any]:
         "answer_note": "zero-shot → now" + ", for the templates' mean" * run.recipe.is_ensemble,
         "views": [
             {"name": name, "picture": picture, "classes": classes}
-            for name, picture, classes in zip(names, thumbnails, top_classes, strict=True)
+            for name, picture, classes in zip(names, thumbnails, leading, strict=True)
         ],
         "leading_view": int(run.trace("mta").inlierness[-1].argmax()) if "mta" in run.traces else 0,
     }

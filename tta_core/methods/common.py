@@ -119,6 +119,11 @@ def most_confident(logits: Tensor, count: int) -> Tensor:
     return torch.argsort(entropy(logits.log_softmax(-1)), stable=True)[:count]
 
 
+def top_classes(scores: Tensor, count: int) -> Tensor:
+    """The best classes of each row, best first. A tie goes to the earlier class, as in `argmax` but not in `topk`."""
+    return scores.argsort(dim=-1, descending=True, stable=True)[..., :count]
+
+
 def share_of(count: int, share: float) -> int:
     """Rounded down, to at least one. The nudge keeps 0.29 × 100 from becoming 28."""
     return max(1, math.floor(count * share + 1e-9))

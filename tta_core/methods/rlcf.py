@@ -10,7 +10,7 @@ from functools import cache
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from tta_core.methods.common import Embeddings, PooledTrace, Tools
+from tta_core.methods.common import Embeddings, PooledTrace, Tools, top_classes
 from tta_core.methods.tpt import tune_prompt
 from tta_core.progress import Progress
 
@@ -28,7 +28,7 @@ def rlcf(embeddings: Embeddings, tools: Tools) -> Iterator[Progress | PooledTrac
         return judge.encode_images(pixels.clamp(0, 1))
 
     def loss(logits: Tensor, views: Tensor) -> Tensor:
-        proposals = logits.topk(min(PROPOSALS, logits.shape[1])).indices  # views × 3
+        proposals = top_classes(logits, PROPOSALS)  # views × 3
         proposed, places = proposals.unique(return_inverse=True)
         cosines = (
             judged_views(tuple(views.tolist())) @ judge.encode_texts([tools.prompts[k] for k in proposed.tolist()]).T

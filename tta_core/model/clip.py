@@ -15,6 +15,7 @@ from tta_core.model.image_tower import can_tune, image_tower
 from tta_core.model.lanes import in_lanes
 from tta_core.model.loading import load_model
 from tta_core.model.text_tower import SoftPrompt, TextTower
+from tta_core.preprocessing import Preprocessing
 from tta_core.progress import Progress, finish
 
 ENCODING = "Encoding views"
@@ -29,6 +30,9 @@ class Model:
         self.logit_scale = round(clip.logit_scale.exp().item(), 4)
         preprocess = clip.visual.preprocess_cfg
         self.resolution: int = torch.tensor(preprocess["size"]).min().item()  # type: ignore[assignment]
+        self.preprocessing = Preprocessing(
+            **{key: preprocess[key] for key in vars(Preprocessing()) if key in preprocess}
+        )
         self._mean, self._std = (torch.tensor(preprocess[key], device=device).view(3, 1, 1) for key in ("mean", "std"))
         clip = clip.eval().requires_grad_(False).to(device)
         self._images = image_tower(clip.visual, dtype)

@@ -99,14 +99,17 @@ class TextTower:
     def in_chunks(
         self, tokens: Sequence[Tokens], embed: Callable[[Tensor], Tensor]
     ) -> Generator[Progress, None, Tensor]:
-        order: list[int] = []
-        parts, chunks = [], list(self.chunks(tokens, range(len(tokens))))
+        """Equal prompts are encoded once. Apart, they could round differently, and split a class's votes."""
+        first: dict[tuple[int, ...], int] = {}
+        twins = [first.setdefault(tuple(row), index) for index, row in enumerate(tokens)]
+        places: dict[int, int] = {}
+        parts, chunks = [], list(self.chunks(tokens, list(first.values())))
         yield Progress("Encoding class names", 0, len(tokens))
         for indices, part in in_lanes(lambda chunk: (chunk[0], embed(chunk[1])), chunks, self.device):
             parts.append(part)
-            order += indices
-            yield Progress("Encoding class names", len(order), len(tokens))
-        return normalize(torch.cat(parts)[torch.tensor(order).argsort()], dim=-1)
+            places |= {index: place for place, index in enumerate(indices, len(places))}
+            yield Progress("Encoding class names", len(places) + len(tokens) - len(first), len(tokens))
+        return normalize(torch.cat(parts)[[places[twin] for twin in twins]], dim=-1)
 
 
 class SoftPrompt:

@@ -17,7 +17,7 @@ from torch.nn.functional import normalize
 from tta_core.errors import TTAError
 from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings, Tools, Trace
+from tta_core.methods.common import Embeddings, Tools, Trace, top_classes
 from tta_core.model.device import memory_errors
 from tta_core.progress import Progress, relabelled
 from tta_core.run.attachments import context_of
@@ -121,8 +121,7 @@ def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tens
 
     def first_look(progress: Progress, original: Tensor) -> FirstLook:
         probabilities = Embeddings(original[None], classes.to(model.device), model.logit_scale).probabilities(original)
-        scores, best = (each[:5].tolist() for each in probabilities.sort(descending=True, stable=True))
-        top = [(job.names[index], score) for index, score in zip(best, scores, strict=True)]
+        top = [(job.names[index], probabilities[index].item()) for index in top_classes(probabilities, 5).tolist()]
         return FirstLook(**vars(progress), crops=crops, zero_shot=top)
 
     return model.encoding_rows(job.pixels, len(crops.views), first_look=first_look)

@@ -3,7 +3,8 @@
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, fields
+from collections.abc import Iterator
+from dataclasses import asdict, fields, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,13 +26,13 @@ from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import Phase
 from tta_core.projection import Layouts
 from tta_core.run.attachments import extra_view
-from tta_core.run.recipe import Attachment, Recipe
+from tta_core.run.recipe import SPECS, Attachment, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.storage import write_for_user
 from tta_core.views import MAX_VIEWS, View
 
 FORMAT = "tta-explorer-run"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".ttarun"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, RuntimeError)
 _NONSENSE = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
@@ -93,6 +94,11 @@ def pack_run(run: Run) -> bytes:
     if run.recipe.coop:
         members["prompt.safetensors"] = run.recipe.coop.content
     members |= {f"extras/{place}.png": extra.content for place, extra in enumerate(run.recipe.extras)}
+    if (size := sum(map(len, members.values()))) > MAX_RUN_BYTES - MEGABYTE:  # packing can add a little
+        raise InputError(
+            f"This run takes {size // MEGABYTE:,} MB, and a run file can hold {MAX_RUN_BYTES // MEGABYTE}. "
+            "Use fewer TNT steps, classes or extra images."
+        )
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in members.items():  # a bare ZipInfo has a fixed date, so equal runs give equal files
@@ -115,6 +121,8 @@ def unpack_run(content: bytes, name: str) -> Run:
                 refusal = "is not a TTA Explorer run"
             elif manifest["version"] > VERSION:
                 refusal = f"is from a newer release (format {manifest['version']}). Upgrade TTA Explorer to open it"
+            elif unknown := next(_unknown_parts(manifest), None):
+                refusal = f"has {unknown}, which is unknown to this release. Upgrade TTA Explorer to open it"
             else:
                 return _run(archive, manifest)
     except _TooLargeError:
@@ -123,6 +131,15 @@ def unpack_run(content: bytes, name: str) -> Run:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise InputError(f"{name} is a damaged run file: {reason}.") from error
     raise InputError(f"{name} {refusal}.")
+
+
+def _unknown_parts(manifest: dict[str, Any]) -> Iterator[str]:
+    for name, value in manifest["settings"].items():
+        if name not in SPECS:
+            yield f"the setting {name!r:.60}"
+        elif (choices := SPECS[name].choices) and isinstance(value, str) and value not in choices:
+            yield f"the value {value!r:.60} for {name}"
+    yield from (f"the method {name!r:.60}" for name in manifest["traces"].keys() - METHODS.keys())
 
 
 class _TooLargeError(Exception):
@@ -156,6 +173,8 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     _require(2 <= len(names) <= MAX_CLASSES, "the class list")
     views = _typed(tuple[View, ...], manifest, "views")
     _require(len(views) <= MAX_VIEWS, "the list of views")
+    if manifest["version"] == 1:
+        views = tuple(view if view.augmix_seed is None else replace(view, augmix_kind="torchvision") for view in views)
     supplied = sum(view.kind == "supplied" for view in views)
     extras = tuple(
         extra_view(decode_image(_member(archive, f"extras/{place}.png"), "an extra image")) for place in range(supplied)

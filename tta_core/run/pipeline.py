@@ -204,7 +204,9 @@ def _one_seed(
 
     settings, names = recipe.views, class_names(recipe.classes)
     photo = same_views.photo if same_views else corrupt(image, settings.corruption, settings.severity, settings.seed)
-    views = same_views.views if same_views else draw_views(photo.size, settings, supplied=len(recipe.extras))
+    views = (
+        same_views.views if same_views else draw_views(photo.size, settings, len(recipe.extras), model.preprocessing)
+    )
     crops = Crops(photo, recipe, views, model.resolution)
     known_classes = (
         same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key(recipe))

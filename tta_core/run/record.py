@@ -11,7 +11,7 @@ from torch import Tensor
 from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, index_of
 from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings, Trace
+from tta_core.methods.common import Embeddings, Trace, top_classes
 from tta_core.methods.mta import MTATrace
 from tta_core.methods.tnt import TNTTrace
 from tta_core.projection import Layouts, Points
@@ -118,7 +118,7 @@ class Run:
         return self.top_of(self.trace(method).scores, count)
 
     def top_of(self, scores: Tensor, count: int = 5) -> list[dict[str, Any]]:
-        best = scores.argsort(descending=True, stable=True)[:count].tolist()
+        best = top_classes(scores, count).tolist()
         return [{"index": index, "name": self.class_names[index], "score": scores[index].item()} for index in best]
 
     def summary(self) -> dict[str, Any]:
