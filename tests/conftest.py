@@ -16,6 +16,20 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 PHOTOS = ROOT / "assets" / "photos"
+INPUTS = ROOT / "tests" / "inputs"
+EXPECTED = json.loads((INPUTS / "expected.json").read_text("utf-8"))
+REFUSALS = {  # the causes that expected.json describes, in our words
+    "classes/several_lists.json": "several lists: “river”, “wood”",
+    "classes/extra_key.json": "“note”",
+    "classes/header_only.csv": "is empty",
+    "folders/corruption_root": "Name one corruption and severity, such as corruption_root/fog/1",
+    "folders/severities": "Name one severity",
+    "folders/zero_and_one": "0 and 1. Give their names with --classes",
+    "folders/images_and_annotations": "annotations, images, which are not classes",
+    "folders/prefixed_splits": "splits, not classes",
+    "folders/flat_with_label_file": "0 and 1. Give their names with --classes",
+    "prompts/conditional.pth.tar-10": "CoCoOp.*meta_net",
+}
 CLASSES = ["cat", "dog", "red fox", "coffee_cup", "rocket", "bell tower", "astronaut", "lake"]
 TINY = {
     "embed_dim": 32,

@@ -1,9 +1,14 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.conftest import EXPECTED, INPUTS, REFUSALS
 from tta_core import TTAError
-from tta_core.inputs.classes import IMAGENET, as_text, class_names, decode_classes, load_classes, parse_classes, prompts
+from tta_core.inputs.class_lists import as_text, decode_class_list, load_class_list, load_classes, parse_classes
+from tta_core.inputs.classes import IMAGENET, class_names, index_of, prompts, spoken
+from tta_core.inputs.wordnet import imagenet_numbers, imagenet_spellings
 
 NAMES = ("tabby cat", "café", "猫")
 FILES = {
@@ -32,6 +37,48 @@ FILES = {
     "wrapped.json": '{"classes": ["tabby cat", "café", "猫"]}',
     "by-index.json": '{"2": "猫", "0": "tabby cat", "1": "café"}',
     "by-name.json": '{"猫": 2, "tabby cat": 0, "café": 1}',
+    "bullets.md": "## Classes\n\n- tabby cat\n- café\n- 猫",
+    "table.md": "| id | name |\n|---|---|\n| 1 | café |\n| 0 | tabby cat |\n| 2 | 猫 |",
+    "title.csv": "My animals,\n,\nid,name\n0,tabby cat\n1,café\n2,猫",
+    "series.csv": ",0\n0,tabby cat\n1,café\n2,猫",
+    "bare-series.csv": "0\ntabby cat\ncafé\n猫",
+    "r.csv": '"","x"\n"1","tabby cat"\n"2","café"\n"3","猫"',
+    "floats.csv": "ClassId,SignName\n2.0,猫\n0.0,tabby cat\n1.0,café",
+    "counts.csv": "name,count\ntabby cat,90\ncafé,5\n猫,40",
+    "label-and-name.csv": "label,name\n2,猫\n0,tabby cat\n1,café",
+    "ade.txt": "Idx\tRatio\tTrain\tName\n1\t0.15\t116\ttabby cat\n2\t0.1\t60\tcafé\n3\t0.08\t82\t猫",
+    "spaced.txt": "id name\n0 tabby cat\n1 café\n2 猫",
+    "colons.txt": "2: 猫\n0: tabby cat\n1: café",
+    "dashes.txt": "0 - tabby cat\n1 - café\n2 - 猫",
+    "brackets.txt": "[0] tabby cat\n[1] café\n[2] 猫",
+    "ids-last.txt": "café: 1\ntabby cat: 0\n猫: 2",
+    "name-id.txt": "tabby cat,0\ncafé,1\n猫,2",
+    "devkit.txt": "n02119789 1 tabby cat\nn02100735 2 café\nn02110185 3 猫",
+    "quoted.txt": '"tabby cat"\n"café"\n"猫"',
+    "curly.txt": " “tabby cat”, “café”, “猫”",
+    "wrapped.txt": "tabby cat, café,\n猫",
+    "labelled.txt": "Classes: tabby cat, café, 猫",
+    "heading.txt": "Classes:\ntabby cat\ncafé\n猫",
+    "inside.txt": "'tabby cat', 'café',  # pets\n'猫'",
+    "inside-dict.txt": "0: 'tabby cat',\n1: 'café',\n2: '猫'",
+    "flow.txt": "[tabby cat, café, 猫]",
+    "tuple.py": '"""Names."""\nimport os\nCLASSES: tuple = ("tabby cat", "café", "猫")\nROOT = os.getcwd()',
+    "notebook.py": "pet_classes = ['tabby cat', 'café', '猫']\npet_templates = ['a {}.', 'the {}.']",
+    "ordered.py": "C = OrderedDict({'n02123045': 'tabby cat', 'n07920052': 'café', 'n02121808': '猫'})",
+    "pairs.txt": "[(1, 'café'), (0, 'tabby cat'), (2, '猫')]",
+    "list.yaml": "---\n- tabby cat  # striped\n- 'café'\n- 猫",
+    "pasted-yaml.txt": "path: ../pets\nnames:\n  0: tabby cat\n  1: café\n  2: 猫\ndownload: |\n  urls = ['a']",
+    "card.yml": "info:\n  features:\n  - dtype:\n      names:\n"
+    "        '0': tabby cat\n        '1': café\n        '2': 猫",
+    "coco.json": '{"images": [{"id": 1, "file_name": "a.jpg"}], "categories": [{"supercategory": "pet", "id": 7, '
+    '"name": "猫"}, {"supercategory": "pet", "id": 1, "name": "tabby cat"}, {"supercategory": "x", "id": 2, '
+    '"name": "café"}]}',
+    "lines.jsonl": '{"id": 1, "name": "café"}\n{"id": 0, "name": "tabby cat"}\n{"id": 2, "name": "猫"}',
+    "columns.json": '{"id": {"0": 2, "1": 0, "2": 1}, "name": {"0": "猫", "1": "tabby cat", "2": "café"}}',
+    "records.json": '{"0": {"id": "0212-n", "label": "tabby cat"}, "1": {"id": "0792-n", "label": "café"}, '
+    '"2": {"id": "0213-n", "label": "猫"}}',
+    "by-name-records.json": '{"猫": {"id": 2}, "tabby cat": {"id": 0}, "café": {"id": 1}}',
+    "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 
 
@@ -42,15 +89,102 @@ def test_a_list_as_people_save_it(tmp_path, name, encoding):
     assert load_classes(tmp_path / name) == NAMES
 
 
+@pytest.mark.parametrize("case", [case for case in EXPECTED if case.startswith("classes/")])
+def test_a_list_as_it_is_published(case):
+    for read in (load_classes, lambda path: parse_classes(path.read_text("utf-8"))):  # opened, and pasted
+        if "refuse" in EXPECTED[case] or case.endswith("extra_key.json"):
+            with pytest.raises(TTAError, match=REFUSALS[case]):
+                read(INPUTS / case)
+        else:
+            assert list(map(spoken, read(INPUTS / case))) == list(map(spoken, EXPECTED[case]["names"]))
+
+
+def imagenet_files():
+    """The forms that ImageNet's labels are published in, at full length, with WordNet's repeated names."""
+    keys, long = list(imagenet_numbers()), [name for _, name in imagenet_spellings()]
+    short = [name.partition(",")[0] for name in long]
+    return {
+        "synset_words.txt": ("\n".join(map("{} {}".format, keys, long)), long),
+        "imagenet_classes.txt": ("\n".join(short), short),
+        "synonyms.txt": ("\n".join(long), long),
+        "ImageNetLabels.txt": ("\n".join(["background", *short]), ["background", *short]),
+        "clsidx_to_labels.txt": (repr(dict(enumerate(long))).replace("', ", "',\n "), long),
+        "numbered.txt": ("\n".join(f"{number}, {name}" for number, name in enumerate(long)), long),
+        "class_index.json": (json.dumps(dict(enumerate(zip(keys, short, strict=True)))), short),
+        "simple.json": (json.dumps(short, indent=1), short),
+        "config.json": (
+            json.dumps({"architectures": ["ViT"], "id2label": dict(enumerate(long))}, sort_keys=True),
+            long,
+        ),
+        "synsets.txt": ("\n".join(keys), class_names(IMAGENET)),
+    }
+
+
+def test_imagenets_label_files():
+    for name, (text, expected) in imagenet_files().items():
+        assert class_names(decode_class_list(text.encode(), name).classes) == tuple(expected), name
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["707-320", "727-200", "F/A-18", "A300B4"],
+        ["3 wheeler", "4 door"],
+        ["3-wheeler", "4-door", "18-wheeler"],
+        list("0123456789"),
+        ["YouTube", "Vimeo", "Twitch"],
+        ["YouTube", "TikTok", "WhatsApp", "Instagram"],
+        ["1 star", "2 stars", "3 stars"],
+        ["1 euro", "2 euro", "10 cent", "20 cent"],
+        ["Formula 1", "Boeing 747", "Apollo 11"],
+        ["grade 0", "grade 1", "grade 2"],
+        ["2012 Acura RL", "2012 Audi S4", "2007 BMW 6 Series"],
+        ["16:9 screen", "4:3 screen"],
+        ["Speed limit (20km/h)", "and/or", "Dr. Who"],
+        ["[unknown]", "cat", "(none)"],
+        ["no", "null", "007", "index"],
+    ],
+    ids=lambda names: names[0],
+)
+def test_names_that_only_resemble_a_rule_stay_as_they_are(names):
+    as_yaml = "names:\n" + "".join(f"- {name if name.isalnum() else repr(name)}\n" for name in names)
+    for text in ("\n".join(names), ", ".join(names), json.dumps(names), as_yaml):
+        assert parse_classes(text) == tuple(names)
+    assert load_classes(names) == tuple(names)
+
+
+def test_camel_case_is_split_where_the_whole_list_has_it():
+    names = parse_classes("1 ApplyLipstick\n2 Archery\n3 HighJump\n4 YoYo")
+    assert names == ("Apply Lipstick", "Archery", "High Jump", "Yo Yo")
+    assert index_of("HighJump", names) == 2
+    assert parse_classes("SeaLake, PineForest, salt marsh")[0] == "SeaLake"
+
+
+@pytest.mark.parametrize(
+    "given", [{2: "owl", 0: "otter"}, {"owl": 2, "otter": 0}, {"names": ["otter", "owl"]}, {"a": ["x"], "b": ["y"]}]
+)
+def test_a_dict_is_read_like_its_json(given):
+    def outcome(read):
+        try:
+            return read()
+        except TTAError as error:
+            return str(error)
+
+    assert outcome(lambda: load_class_list(given).classes) == outcome(lambda: parse_classes(json.dumps(given)))
+    assert "a" in given or load_classes(given) == ("otter", "owl")
+
+
 def test_commas_stay_in_names_that_have_a_line_each():
     assert parse_classes("tench, Tinca tinca\ngoldfish") == ("tench, Tinca tinca", "goldfish")
     assert parse_classes('"Washington, D.C.", Paris') == ("Washington, D.C.", "Paris")
 
 
-@pytest.mark.parametrize(
-    "names", [("label", "cap"), ("0 a", "1 b"), ("3 wheeler", "4 door"), ("# x", "[1]", "y,"), NAMES]
+@settings(max_examples=300)
+@given(
+    st.lists(st.from_regex(r"(label|n01440764|[01] a|/a/ab|[-#,:'a{\[1]){1,3}", fullmatch=True), min_size=2, max_size=4)
 )
-def test_names_survive_the_pages_text_box(names):
+def test_any_names_survive_the_pages_text_box(names):
+    names = tuple(names)
     assert parse_classes(as_text(names)) == names
 
 
@@ -76,22 +210,48 @@ def test_prompts_read_underscores_as_spaces_and_names_as_text():
         (b'["cat", "dog"', "a.json", "not valid JSON"),
         (b"My animals\nname\ncat\ndog", "a.csv", "“name” looks like a header"),
         (b'["cat", 3]', "a.json", "must be text"),
+        (b"0,cat\n1,dog\n1,fox", "a.csv", "id 1 is given to more than one"),
+        (b"id,name\n0,cat\n1,dog\n2,fox\nTotal,3", "a.csv", "“Total” is not numbered"),
+        (b"Read me first\nn01440764 a\nn01443537 b\nn01484850 c", "a.txt", "“Read me first” has no id"),
+        (b"n99999998\nn99999999", "a.txt", "not one of ImageNet's"),
+        (b"/m/01g317\n/m/0199g", "a.txt", "looks like an id"),
+        (b'{"id2label": {"0": "LABEL_0", "1": "LABEL_1"}}', "a.json", "looks like an id"),
+        ("\n".join(map(str, range(1000))).encode(), "a.txt", "only numbers"),
+        (b"a/1.jpg 0\nb/2.jpg 1", "a.txt", "looks like a path"),
+        (b"/a/airfield 2\n/a/alcove 1\n/a/alley 2", "a.txt", "looks like a path"),
+        (b"item {\n  id: 1\n  name: 'cat'\n}", "a.pbtxt", "looks like code"),
+        (b"const names = ['cat',\n'dog'];", "a.js", "looks like code"),
+        (b'names <- c("cat", "dog")', "a.R", "looks like code"),
+        (b"classes = 80\nnames = coco.names", "a.data", "looks like code"),
+        (b"<names>\n<name>cat</name>\n<name>dog</name>\n</names>", "a.xml", "looks like code"),
+        (b"Abyssinian_100 1 1 1\nAbyssinian_101 1 1 1", "a.txt", "several columns"),
+        (b"a photo of a {}.\nart of the {}.", "a.txt", "a prompt template"),
+        (b"Birds:\nowl\nFish:\ntench", "a.txt", "looks like a heading"),
+        (b"id,label\n" + b"".join(b"%d,%d x\n" % (n, n % 2) for n in range(9)), "a.csv", "labels of images"),
+        (b"train: a/b\nnc: 2", "a.yaml", "holds no list"),
+        (b"names: [cat, dog", "a.yaml", "not valid YAML"),
+        (
+            b"a: &a [x]\n" + b"".join(b"%c: &%c [%s]\n" % (n + 1, n + 1, b"*%c," % n * 9) for n in range(97, 120)),
+            "a.yaml",
+            "several lists",
+        ),
+        (b"[" * 10**5, "a.json", "not valid JSON"),
         (b"cat\n\x01\x02", "a.txt", "not text"),
         ("\n".join(f"c{number}" for number in range(25_001)).encode(), "a.txt", "limit is 25,000"),
     ],
-    ids=range(11),
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_list_is_named(content, name, message):
     with pytest.raises(TTAError, match=message):
-        decode_classes(content, name)
+        decode_class_list(content, name)
 
 
-@settings(max_examples=400)
+@settings(max_examples=1500)
 @given(st.sampled_from(sorted(FILES)), st.integers(0, 50), st.integers(0, 50), st.text('\n\t,;"[]{}0:a ', max_size=4))
 def test_a_damaged_list_gives_names_or_a_clear_error(name, start, length, patch):
     try:
-        names = decode_classes((FILES[name][:start] + patch + FILES[name][start + length :]).encode(), name)
+        names = decode_class_list((FILES[name][:start] + patch + FILES[name][start + length :]).encode(), name).classes
     except TTAError:
         return
-    assert len(set(names)) == len(names) >= 2
+    assert len(names) >= 2
     assert all(each and each == each.strip() for each in names)

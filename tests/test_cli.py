@@ -3,9 +3,10 @@ import socket
 
 import pytest
 
-from tests.conftest import CLASSES, PHOTOS
+from tests.conftest import CLASSES, INPUTS, PHOTOS
 from tta_core import load_run
 from tta_core.cli import main
+from tta_core.model.clip import Model
 
 CAT = PHOTOS / "chelsea.png"
 
@@ -65,12 +66,22 @@ def test_the_table_labels_votes_steps_and_the_control(command):
         ([CAT, "--classes", "missing.txt"], "missing.txt"),
         ([CAT, "--save", "no/such/folder/run"], "folder does not exist"),
         ([CAT, "--model", "ViT-Z"], "Unknown model"),
+        ([CAT, "--device", "cuda:99"], "cuda:99 cannot be used"),
     ],
 )
 def test_bad_input_is_one_line_on_standard_error(command, arguments, message):
     code, out, err = command(*arguments, "--json")
     assert (code, out, err.count("\n")) == (1, "", 1)
     assert message in err
+
+
+def test_says_which_classes_it_read_before_it_encodes(command, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Model, "embed", interrupt)
+    outcome = command(CAT, "--classes", INPUTS / "classes/path_then_number.txt", "--device", "cpu")
+    assert outcome == (130, "", "3 classes: “boat shed”, “chapel indoor”, “chapel outdoor”\n")
 
 
 def test_saving_never_overwrites_the_photo(command, tmp_path):

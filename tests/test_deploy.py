@@ -5,13 +5,19 @@ import os
 import subprocess
 import sys
 import threading
+from functools import partial
+from unittest import mock
 
 import gradio
 import open_clip
+import pytest
 import yaml
+from huggingface_hub import HfApi
 
 from tests.conftest import ROOT
+from tta_core import TTAError
 from tta_core.model.loading import OPENAI_MODELS, WEIGHTS_FILE
+from tta_core.ui.deploy import deploy
 
 
 def test_the_front_matter_makes_a_valid_space():
@@ -50,6 +56,25 @@ class Hub(http.server.BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
+
+
+@pytest.mark.parametrize(("status", "advice"), [(402, "needs a paid plan"), (401, "hf auth login"), (500, "500")])
+def test_a_refusal_is_put_down_to_its_cause(status, advice):
+    class Refuse(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(status)
+
+        def do_GET(self):
+            self.send_error(404)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Refuse) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        api = partial(HfApi, endpoint=f"http://127.0.0.1:{hub.server_port}", token="made-up")
+        with mock.patch("huggingface_hub.HfApi", api), pytest.raises(TTAError, match=advice) as refusal:
+            deploy("me/tta", "cpu", private=False)
+        hub.shutdown()
+    assert ("hf auth login" in str(refusal.value)) == (status == 401)
 
 
 def test_one_command_uploads_a_complete_app_and_nothing_else(tmp_path):

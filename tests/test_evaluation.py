@@ -1,31 +1,28 @@
 import csv
+import hashlib
 import json
+import resource
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
 from tests.conftest import CLASSES, PHOTOS, ROOT
+from tests.test_folders import make
 from tta_core import MTASettings, TTAError, evaluate, explore, load_image
 from tta_core.cli import main
 from tta_core.evaluation import report
-from tta_core.evaluation.results import Results
-from tta_core.inputs.classes import IMAGENET, class_names
-from tta_core.inputs.folders import read_folder
+from tta_core.evaluation.results import Results, holding
 from tta_core.model.clip import Model
+from tta_core.preprocessing import Preprocessing
 
 METHODS = ["mta", "zero", "tnt"]
-
-
-def make(root, *paths):
-    for path in paths:
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_bytes(b"not decoded")
-    return root
 
 
 def labelled_folder(root):
@@ -60,69 +57,6 @@ def untimed(out):
     ]
 
 
-def names_by_image(data):
-    return {image: class_names(data.classes)[label] for image, label in data.images.items()}
-
-
-class TestLayouts:
-    def test_words_with_stray_files(self, tmp_path):
-        strays = ".DS_Store", "README.txt", "red_fox/Thumbs.db", "red_fox/._a.jpg", "__MACOSX/cat/b.jpg", ".cache/c.jpg"
-        data = read_folder(make(tmp_path, "red_fox/a.JPG", "espresso/deep/b.heic", *strays))
-        assert names_by_image(data) == {"espresso/deep/b.heic": "espresso", "red_fox/a.JPG": "red_fox"}
-        assert list(read_folder(tmp_path, IMAGENET).images.values()) == [967, 277]
-
-    @pytest.mark.parametrize("folders", [("n03773504", "n04008634", "n07920052"), ("657", "744", "967")])
-    def test_wordnet_ids_and_numbers(self, tmp_path, folders):
-        make(tmp_path, *(f"{name}/a.jpeg" for name in folders))
-        assert read_folder(tmp_path).classes == ("missile", "missile", "espresso")
-        assert list(read_folder(tmp_path).images.values()) == [0, 1, 2]
-        assert list(read_folder(tmp_path, IMAGENET).images.values()) == [657, 744, 967]
-
-    def test_numbers_go_by_value_and_can_index_a_list(self, tmp_path):
-        make(tmp_path, "2/a.png", "10/a.png")
-        assert names_by_image(read_folder(tmp_path)) == {"10/a.png": "brambling", "2/a.png": "great white shark"}
-        assert names_by_image(read_folder(tmp_path, tuple("abcdefghij"))) == {"10/a.png": "j", "2/a.png": "b"}
-        assert names_by_image(read_folder(tmp_path, ("10", "2"))) == {"10/a.png": "10", "2/a.png": "2"}
-        make(tmp_path, "0/a.png")
-        assert names_by_image(read_folder(tmp_path, tuple("abcdefghijk")))["2/a.png"] == "c"
-
-    def test_no_image_is_dropped_unmentioned(self, tmp_path):
-        data = read_folder(make(tmp_path, "cat/no extension", "dog/a.ppm", "dog/notes.txt", "loose.jpg"))
-        assert list(data.images) == ["cat/no extension", "dog/a.ppm"]
-        assert "less 1 outside" in data.layout
-
-    def test_a_coop_split(self, tmp_path):
-        make(
-            tmp_path,
-            "101_ObjectCategories/Faces/1.jpg",
-            "101_ObjectCategories/Faces/2.jpg",
-            "101_ObjectCategories/ant/1.jpg",
-        )
-        split = {"train": [["Faces/2.jpg", 0, "face"]], "test": [["Faces/1.jpg", 0, "face"], ["ant/1.jpg", 1, "ant"]]}
-        (tmp_path / "split_zhou_Caltech101.json").write_text(json.dumps(split))
-        for path in (tmp_path, tmp_path / "split_zhou_Caltech101.json"):
-            assert names_by_image(read_folder(path)) == {"Faces/1.jpg": "face", "ant/1.jpg": "ant"}
-            assert read_folder(path).root.name == "101_ObjectCategories"
-
-    @pytest.mark.parametrize(
-        ("paths", "classes", "message"),
-        [
-            (["a.jpg"], None, "one folder for each class"),
-            (["train/cat/a.jpg", "test/cat/a.jpg"], None, "not classes"),
-            (["n07920052/a.jpg", "n99999999/a.jpg"], None, "n99999999 is not one of ImageNet"),
-            (["0/a.jpg", "1000/a.jpg"], None, "numbered 1000"),
-            (["unicorn/a.jpg", "espresso/a.jpg"], IMAGENET, "“unicorn” is not in the class list"),
-            (["Training/cat/a.jpg", "test/1.jpg"], None, "not classes"),
-            ([f"{digit}/a.png" for digit in range(10)], None, "Give their names"),
-            (["1/a.png", "2/a.png"], ("a", "b", "c"), "from 0 or from 1"),
-            (["split_zhou_x.json"], None, "not a CoOp split file"),
-        ],
-    )
-    def test_an_unclear_folder_is_named(self, tmp_path, paths, classes, message):
-        with pytest.raises(TTAError, match=message):
-            read_folder(make(tmp_path, *paths), classes)
-
-
 def test_an_image_gets_the_result_that_run_gives_it(finished, folder, tiny):
     record = list(Results.open(finished[0]).records())[-3]
     options = {"classes": sorted(CLASSES[:4]), "model": tiny, "views": 16, "seed": record["seed"]}
@@ -144,6 +78,7 @@ def test_the_report_counts_what_the_records_say(finished):
     assert mta["gain"] == pytest.approx(mta["top1"] - zero_shot["top1"], abs=0.02)
     assert (summary["images"], list(summary["unreadable"])) == (24, ["cat/broken.jpg"])
     assert summary["sweeps"]["mta"]["top1"][4][3] == mta["top1"]
+    assert summary["sweeps"]["tnt"]["rows"] == [1, 6, 12, 16]
     assert summary["sweeps"]["tnt"]["top1"][1][1] == summary["results"]["tnt"]["top1"]
     assert json.loads((out / "report.json").read_text()) == summary
     table = {row["method"]: row for row in csv.DictReader((out / "report.csv").read_text("utf-8-sig").splitlines())}
@@ -215,11 +150,116 @@ def test_settings_are_never_mixed_in_one_folder(finished, folder, tiny, change, 
     assert untimed(finished[0]) == before
 
 
-def test_a_folder_of_other_files_or_one_in_use_is_left_alone(finished, folder, tiny):
+def test_a_folder_of_other_files_or_one_in_use_is_left_alone(finished, folder, tiny, tmp_path):
     with pytest.raises(TTAError, match="not an evaluation's folder"):
         evaluate(folder, folder, model=tiny)
-    with Results.open(finished[0]).appending(), pytest.raises(TTAError, match="Another evaluation"):
-        evaluate(folder, finished[0], methods=METHODS, model=tiny, views=16, seeds=2)
+    before, moved = contents(finished[0]), shutil.copytree(folder, tmp_path / "moved")
+    with holding(finished[0]), pytest.raises(TTAError, match="Another evaluation"):
+        evaluate(moved, finished[0], methods=METHODS, model=tiny, views=16, seeds=2)
+    assert contents(finished[0]) == before
+
+
+def contents(out):
+    return {path.name: path.read_bytes() for path in out.glob("[!.]*")}
+
+
+def edit_manifest(out, edit):
+    manifest = json.loads((out / "evaluation.json").read_text())
+    edit(manifest)
+    (out / "evaluation.json").write_text(json.dumps(manifest))
+
+
+class TestResuming:
+    @pytest.fixture
+    def photos(self, folder, tmp_path):
+        return shutil.copytree(folder, tmp_path / "photos", ignore=shutil.ignore_patterns("[2-9].png", "broken*"))
+
+    @pytest.fixture
+    def go(self, photos, tiny, tmp_path, monkeypatch):
+        monkeypatch.setattr("tta_core.evaluation.tables.pdf_of", lambda *arguments: b"")
+        return partial(evaluate, folder=photos, out=tmp_path / "out", methods=["mean"], model=tiny, views=8)
+
+    def test_images_that_were_away_are_tried_again(self, go, photos, tmp_path):
+        def unplug(progress):
+            if progress.done == 0:
+                (photos / "red fox").rename(tmp_path / "away")
+
+        assert list(go(on_progress=unplug)["unreadable"]) == ["red fox/0.png", "red fox/1.png"]
+        (tmp_path / "away").rename(photos / "red fox")
+        assert (summary := go())["unreadable"] == {}
+        assert (summary["images"], summary["images_left"]) == (8, 0)
+        go(out=tmp_path / "fresh")
+        assert untimed(tmp_path / "out") == untimed(tmp_path / "fresh")
+
+    def test_a_mended_image_is_taken_in_but_a_finished_one_may_not_change(self, go, photos):
+        (photos / "dog/0.png").write_bytes(b"half")
+        assert go()["images"] == 7
+        shutil.copy(photos / "cat/0.png", photos / "dog/0.png")
+        assert go()["images"] == 8
+        shutil.copy(photos / "cat/1.png", photos / "dog/0.png")
+        with pytest.raises(TTAError, match=r"dog/0\.png has changed"):
+            go()
+
+    def test_results_may_lie_among_the_photos(self, go, photos, monkeypatch):
+        monkeypatch.chdir(photos)
+        first = go(folder=".", out="results", methods=["mta"])
+        assert go(folder=".", out="results", methods=["mta"]) == first
+        assert go(folder=".", out="results/../more")["class_count"] == 4
+
+    def test_a_setting_that_an_evaluation_lacks_had_its_default(self, go, tmp_path):
+        go()
+        edit_manifest(tmp_path / "out", lambda manifest: manifest["settings"].pop("flip"))
+        with pytest.raises(TTAError, match=r"other settings \(flip\)"):
+            go(flip="off")
+        assert go()["images"] == 8
+        edit_manifest(tmp_path / "out", lambda manifest: manifest["settings"].update(momentum=1))
+        with pytest.raises(TTAError, match=r"other settings \(momentum\)"):
+            go()
+
+    def test_a_full_disk_is_a_message_and_loses_nothing(self, go, tmp_path):
+        limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        try:
+            with pytest.raises(TTAError, match=r"Cannot write .*results\.jsonl"):
+                go(on_progress=lambda progress: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1])))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+            signal.signal(signal.SIGXFSZ, handler)
+        assert 0 < len(untimed(tmp_path / "out")) < 8
+        assert go()["images"] == 8
+
+    def as_format_1(self, out):
+        """With its last image still to do."""
+        records = list(Results.open(out).records())
+        listing = [(each["image"], each["label"], each.pop("bytes")) for each in records]
+        digest = hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+        edit_manifest(out, lambda manifest: (manifest.update(version=1), manifest["settings"].update(images=digest)))
+        (out / "results.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records[:-1]))
+
+    def test_format_1_goes_on(self, go, tmp_path):
+        go()
+        expected = untimed(tmp_path / "out")
+        self.as_format_1(tmp_path / "out")
+        assert go()["images"] == go()["images"] == 8
+        assert untimed(tmp_path / "out") == expected
+
+    @pytest.mark.parametrize("change", ["AugMix", "as narrow as", "as large as", "original view"])
+    def test_format_1_is_never_mixed_with_results_that_now_differ(
+        self, go, photos, tiny, tmp_path, monkeypatch, change
+    ):
+        if change == "as narrow as":
+            load_image(photos / "cat/0.png").resize((400, 40)).save(photos / "cat/0.png")
+        if change == "as large as":
+            load_image(photos / "cat/0.png").save(photos / "cat/0.png", "JPEG")
+            monkeypatch.setattr("tta_core.inputs.images.FULL_SIZE_PIXELS", 1000)
+        if change == "original view":
+            monkeypatch.setattr(tiny, "preprocessing", Preprocessing("squash"))
+        go(augmix=change == "AugMix")
+        self.as_format_1(tmp_path / "out")
+        before = contents(tmp_path / "out")
+        with pytest.raises(TTAError, match=f"earlier release, and .*{change}"):
+            go(augmix=change == "AugMix")
+        assert contents(tmp_path / "out") == before
+        assert report.report(Results.open(tmp_path / "out"))["images"] == 7
 
 
 def test_the_terminal_table_lists_unreadable_images(folder, tiny_name, tmp_path, capsys):
@@ -229,10 +269,15 @@ def test_the_terminal_table_lists_unreadable_images(folder, tiny_name, tmp_path,
         )
         == 0
     )
-    printed = capsys.readouterr().out
+    printed, notes = capsys.readouterr()
+    assert notes.startswith("25 images, labelled by class names; 4 classes: “cat”, “coffee cup”")
     assert all(part in printed for part in ("24 images", "Zero-shot", "Mean", "1 unreadable", "cat/broken.jpg"))
 
 
 def test_a_stored_evaluation_still_opens(tmp_path):
     stored = shutil.copytree(ROOT / "tests/runs/evaluation-1", tmp_path / "stored")
-    assert report.report(Results.open(stored)) == json.loads((stored / "report.json").read_text())
+    expected = json.loads((stored / "report.json").read_text())
+    sweep = expected["sweeps"]["tnt"]
+    assert sweep["top1"][2:] == [sweep["top1"][2]] * 4  # its rows for 12 to 64 voters all had the 8 views
+    sweep |= {"rows": [1, 6, 8], "top1": sweep["top1"][:3]}
+    assert report.report(Results.open(stored)) == expected

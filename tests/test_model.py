@@ -2,19 +2,24 @@ import copy
 import http.server
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import open_clip
 import pytest
 import torch
+from huggingface_hub import hf_hub_download
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
+from safetensors import safe_open
 
 from tests.conftest import CLASSES, PHOTOS, TINY, write_model
 from tta_core import TTAError, explore, load_model
-from tta_core.model import class_cache, device
+from tta_core.model import checkpoints, class_cache, loading
 from tta_core.model.image_tower import image_tower
-from tta_core.model.loading import BackgroundModel
+from tta_core.model.loading import OPENAI_MODELS, WEIGHTS_FILE, BackgroundModel
 from tta_core.model.text_tower import SoftPrompt
 from tta_core.progress import finish
 from tta_core.run.file import pack_run, unpack_run
@@ -81,13 +86,49 @@ def test_loading_leaves_the_global_generator_alone(tmp_path):
     assert torch.equal(before, torch.get_rng_state())
 
 
+@pytest.mark.real
+@pytest.mark.parametrize("name", OPENAI_MODELS)
+def test_openais_weights_are_recognised_and_no_others(name):
+    def with_bias_of(model):
+        with safe_open(hf_hub_download(OPENAI_MODELS[model].repository, WEIGHTS_FILE), "pt") as weights:
+            return SimpleNamespace(ln_final=SimpleNamespace(bias=weights.get_tensor("ln_final.bias").half().float()))
+
+    assert [other for other in OPENAI_MODELS if checkpoints.is_openai(name, with_bias_of(other))] == [name]
+
+
+@pytest.mark.real
+def test_a_path_to_openais_weights_keeps_quick_gelu():
+    path = hf_hub_download(OPENAI_MODELS["ViT-B-32"].repository, WEIGHTS_FILE)
+    by_path = load_model(f"ViT-B-32:{path}")
+    assert by_path.name == f"ViT-B-32-quickgelu:{path}"
+    assert pickle.loads(pickle.dumps(by_path)) is by_path
+    torch.testing.assert_close(by_path.encode_texts(PROMPTS), load_model("ViT-B-32").encode_texts(PROMPTS))
+
+
 @pytest.mark.parametrize(
-    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
+    ("architecture", "advice"), [("RN101", "RN101-quickgelu:PATH"), ("ViT-B-16-SigLIP", "resizes.*local-dir:FOLDER")]
 )
-def test_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert device.best_device().type == expected
+def test_a_checkpoint_that_cannot_say_what_it_needs_is_refused(architecture, advice):
+    with pytest.raises(TTAError, match=advice):
+        load_model(f"{architecture}:{__file__}")
+    for plain in ("RN101-quickgelu", "ViT-B-32", "ViT-H-14", "convnext_base"):
+        checkpoints.check_unambiguous(plain)
+
+
+def test_a_xet_downloads_two_bars_never_run_backwards(monkeypatch):
+    def download(*arguments, tqdm_class):
+        with XetDownloadProgressReporter(
+            reconstruction_desc="", total=600e6, log_level=0, tqdm_class=tqdm_class
+        ) as bars:
+            for received, written in (200e6, 0), (400e6, 100e6), (620e6, 300e6), (620e6, 600e6):
+                rates = {"total_bytes_completion_rate": 1, "total_transfer_bytes_completion_rate": 1}
+                counts = {"total_bytes_completed": written, "total_transfer_bytes_completed": received}
+                bars.update_progress(SimpleNamespace(total_bytes=600e6, **counts, **rates))
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    seen = []
+    loading._download("ViT-B-16", seen.append)
+    assert [(each.done, each.total) for each in seen] == [(done, 600) for done in (200, 200, 400, 400, 600, 600)]
 
 
 def test_a_cpu_without_bfloat16_units_uses_float32():
@@ -114,6 +155,8 @@ def test_bfloat16_layers_work_where_onednn_has_no_kernels_for_them(tiny_name):
         ("ViT-Z", {}, "ViT-B-16, ViT-B-32"),
         ("ViT-B-16:no-such-weights", {}, "Could not load"),
         ("ViT-B-16", {"precision": "int4"}, "auto, float32"),
+        ("ViT-B-16", {"device": "gpu"}, "auto, cpu, mps, cuda"),
+        ("ViT-B-16", {"device": "cuda:99"}, "cuda:99 cannot be used"),
     ],
 )
 def test_a_bad_model_is_named(name, options, message):

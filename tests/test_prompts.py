@@ -2,19 +2,21 @@ import collections
 import json
 import os
 import zipfile
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
+import safetensors.torch
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from tests.conftest import CLASSES
-from tta_core import TTAError, explore, plot
+from tests.conftest import CLASSES, INPUTS, REFUSALS, write_model
+from tta_core import TTAError, explore, load_model, plot
 from tta_core.cli import main
 from tta_core.inputs import prompt_file
-from tta_core.inputs.prompt_file import decode_context, load_context, pack_context
+from tta_core.inputs.prompt_file import Prompt, decode_prompt, load_prompt, pack_prompt
 from tta_core.run.file import pack_run, unpack_run
 
 
@@ -24,14 +26,15 @@ def pickled(value):
     return packed.getvalue()
 
 
-def checkpoint(context):
+def checkpoint(context, tokens=None):
     """Laid out as CoOp's trainer saves one: its warm-up scheduler holds the real one, which holds the optimiser."""
     parameter = torch.nn.Parameter(context.float())
     optimiser = torch.optim.SGD([parameter], lr=0.002, momentum=0.9)
     scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 50)
     parameter.grad = torch.zeros_like(parameter)
     optimiser.step()
-    state = collections.OrderedDict(ctx=context, token_prefix=torch.zeros(3, 1, 32))
+    tokens = torch.zeros(3, 77, 32) if tokens is None else tokens
+    state = collections.OrderedDict(ctx=context, token_prefix=tokens[:, :1], token_suffix=tokens[:, 1 + len(context) :])
     return pickled(
         {"state_dict": state, "epoch": 50, "optimizer": optimiser.state_dict(), "scheduler": {"successor": scheduler}}
     )
@@ -42,7 +45,7 @@ CHECKPOINT = checkpoint(CONTEXT)
 
 
 def test_a_coop_checkpoint_opens():
-    assert torch.equal(decode_context(CHECKPOINT, "model.pth.tar-50"), CONTEXT.float())
+    assert torch.equal(decode_prompt(CHECKPOINT, "model.pth.tar-50").context, CONTEXT.float())
 
 
 def test_pickled_code_is_named_and_never_run(tmp_path):
@@ -51,7 +54,7 @@ def test_pickled_code_is_named_and_never_run(tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     with pytest.raises(TTAError, match=r"holds other objects.*mkdir"):
-        decode_context(pickled({"state_dict": {"ctx": CONTEXT}, "extra": MakesAFolder()}), "prompt")
+        decode_prompt(pickled({"state_dict": {"ctx": CONTEXT}, "extra": MakesAFolder()}), "prompt")
     assert not (tmp_path / "ran").exists()
 
 
@@ -63,13 +66,15 @@ def test_pickled_code_is_named_and_never_run(tmp_path):
         (pickled({"weights": CONTEXT}), "no context vectors"),
         (pickled({"ctx": torch.zeros(10, 4, 32)}), "10 × 4 × 32.*shared by all classes"),
         (pickled({"ctx": torch.zeros(1).expand(10**6, 10**6)}), "up to 32 vectors"),
-        (pack_context(CONTEXT / 0), "NaN or infinity"),
+        (pack_prompt(Prompt(CONTEXT / 0)), "NaN or infinity"),
+        ((INPUTS / "prompts/conditional.pth.tar-10").read_bytes(), REFUSALS["prompts/conditional.pth.tar-10"]),
+        (pickled({"ctx": CONTEXT, "proj.weight": CONTEXT}), r"more than CoOp's vectors \(proj.weight\)"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_prompt_file_is_refused_with_the_reason(content, message):
     with pytest.raises(TTAError, match=message):
-        decode_context(content, "prompt")
+        decode_prompt(content, "prompt")
 
 
 def test_a_prompt_file_that_unpacks_too_large_is_refused(monkeypatch):
@@ -78,23 +83,53 @@ def test_a_prompt_file_that_unpacks_too_large_is_refused(monkeypatch):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("archive/data.pkl", bytes(2 * 10**6))
     with pytest.raises(TTAError, match="larger than the limit"):
-        decode_context(packed.getvalue(), "prompt")
+        decode_prompt(packed.getvalue(), "prompt")
 
 
 @pytest.mark.filterwarnings("ignore")
 @given(st.integers(0, 1500), st.binary(min_size=1, max_size=1))
 def test_a_damaged_checkpoint_gives_only_clear_errors(place, byte):
     try:
-        outcome = decode_context(CHECKPOINT[:place] + byte + CHECKPOINT[place + 1 :], "prompt").ndim
+        outcome = decode_prompt(CHECKPOINT[:place] + byte + CHECKPOINT[place + 1 :], "prompt").context.ndim
     except TTAError as error:
         outcome = str(error).split()[0]
     assert outcome in (2, "prompt")
 
 
 def test_a_prompt_of_the_wrong_width_is_refused(tiny, photo, tmp_path):
-    (tmp_path / "prompt").write_bytes(pack_context(torch.zeros(4, 512)))
+    (tmp_path / "prompt").write_bytes(safetensors.torch.save({"ctx": torch.zeros(4, 512)}))
     with pytest.raises(TTAError, match="512 wide, but this model's are 32"):
         explore(photo, classes=CLASSES, model=tiny, coop=tmp_path / "prompt")
+
+
+def test_a_checkpoint_fits_only_the_model_whose_start_token_it_holds(tiny, photo, tmp_path):
+    (tmp_path / "prompt").write_bytes(checkpoint(CONTEXT, tiny.start_token.expand(3, 77, 32).half().clone()))
+    options = {"classes": CLASSES, "coop": tmp_path / "prompt", "views": 8}
+    assert explore(photo, model=tiny, **options).recipe.coop
+    with pytest.raises(TTAError, match="trained on another model"):
+        explore(photo, model=write_model(tmp_path / "other", seed=1), **options)
+
+
+@pytest.mark.real
+def test_an_imagenet_checkpoint_for_vit_b_32_opens_and_is_refused_on_vit_b_16(real, tmp_path):
+    tokens = load_model("ViT-B-32").start_token.expand(1000, 77, 512).clone()
+    (tmp_path / "prompt").write_bytes(checkpoint(torch.zeros(4, 512), tokens))
+    assert (tmp_path / "prompt").stat().st_size > 150e6
+    load_model("ViT-B-32").check_prompt(prompt := load_prompt(tmp_path / "prompt"))
+    with pytest.raises(TTAError, match="does not fit ViT-B-16"):
+        real.check_prompt(prompt)
+
+
+def test_a_format_1_prompt_file_still_works(tiny, photo, tmp_path):
+    (tmp_path / "prompt").write_bytes(stored := safetensors.torch.save({"ctx": CONTEXT.float()}))
+    assert explore(photo, classes=CLASSES, model=tiny, views=8, coop=tmp_path / "prompt").recipe.coop.content == stored
+
+
+def test_doubled_braces_are_refused_but_a_run_stored_with_them_opens(run, tiny, photo):
+    with pytest.raises(TTAError, match=r"Write \{\} alone"):
+        explore(photo, classes=CLASSES, model=tiny, template="a {{}}.")
+    stored = pack_run(replace(run, recipe=run.recipe.changed({"template": "a {{}}."})))
+    assert unpack_run(stored, "run").top("mta") == run.top("mta")
 
 
 def test_tuning_needs_words_before_the_name(tiny, photo):
@@ -159,4 +194,6 @@ def test_a_trained_prompt_lowers_the_loss_on_held_out_photos(tiny_name, tmp_path
     held_out = json.loads(capsys.readouterr().out)["held_out"]
     assert held_out["images"] == 3
     assert held_out["learnt"]["loss"] < held_out["template"]["loss"] / 2
-    assert load_context(tmp_path / "prompt").shape == (16, 32)
+    assert load_prompt(tmp_path / "prompt").context.shape == (16, 32)
+    with pytest.raises(TTAError, match=f"trained on {tiny_name}"):
+        load_model(write_model(tmp_path / "other", seed=1)).check_prompt(load_prompt(tmp_path / "prompt"))

@@ -15,3 +15,8 @@ class ExportError(TTAError, RuntimeError):
 
 class ModelError(TTAError, RuntimeError):
     """The model could not be fetched, loaded or run."""
+
+
+def first_line(error: Exception) -> str:
+    """Of a library's error, for quoting in one of ours."""
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -1,10 +1,13 @@
+import zipfile
+
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from benchmarks.harness import serving, settle
 from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in, upload
-from tests.conftest import CLASSES, PHOTOS
-from tta_core import load_run
+from tests.conftest import CLASSES, INPUTS, PHOTOS
+from tta_core import explore, load_run, save_run
 
 pytestmark = pytest.mark.browser
 
@@ -203,3 +206,26 @@ def test_a_new_lambda_keeps_the_map_and_its_zoom(page):
     page.mouse.dblclick(left, top)
     settle(page)
     assert np.ptp(zoom()) > 1
+
+
+def test_a_published_list_is_shown_as_read_before_it_is_encoded(page):
+    booked = []
+    page.route("**/tta/book", lambda route: booked.append(route))
+    page.set_input_files("[data-file=classes]", INPUTS / "classes/same_name_two_ids.txt")
+    expect(page.locator("[data-own-classes]")).to_have_text("4 classes: “crane”, “Cardigan”, “cardigan”, “crane”")
+    expect(page.locator("[data-own-classes]")).to_be_visible()
+    while not booked:
+        page.wait_for_timeout(20)
+    booked[0].continue_()
+    page.unroute("**/tta/book")
+    settle(page)
+    assert text(page, "[data-class-count]") == "4"
+
+
+def test_a_run_file_larger_than_any_photo_opens(page, tiny, photo, tmp_path):
+    run = explore(photo, classes=CLASSES, model=tiny, views=8)
+    save_run(run, tmp_path / "large.ttarun")
+    with zipfile.ZipFile(tmp_path / "large.ttarun", "a") as archive:
+        archive.writestr("padding", bytes(117_000_000))
+    upload(page, tmp_path / "large.ttarun")
+    assert text(page, "[data-title]") == "large.ttarun"

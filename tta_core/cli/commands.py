@@ -14,18 +14,21 @@ from tta_core.errors import InputError
 from tta_core.evaluation import evaluate as evaluation
 from tta_core.evaluation import tables, training
 from tta_core.export import default_panel, format_of, save_figure
-from tta_core.inputs.classes import IMAGENET, load_classes
+from tta_core.inputs.class_lists import load_classes
+from tta_core.inputs.classes import IMAGENET, preview
+from tta_core.inputs.folders import read_folder
 from tta_core.methods import METHODS
 from tta_core.progress import Progress
+from tta_core.run.attachments import coop_prompt, extra_views
 from tta_core.run.file import load_run, save_run
 from tta_core.run.from_embeddings import explore_npz
-from tta_core.run.pipeline import DEFAULT_METHODS, Report, explore, solved
+from tta_core.run.pipeline import DEFAULT_METHODS, Report, run_recipe, solved
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
 from tta_core.ui.deploy import deploy as upload
 
 FIGURE_OPTIONS = ("projection", "colour", "marks", "zoom")
-_MODEL = ("model", "precision")
+_MODEL = ("model", "precision", "device")
 
 
 def serve(options: Namespace) -> None:
@@ -38,16 +41,14 @@ def run(options: Namespace) -> None:
     methods, settings = options.method or DEFAULT_METHODS, given_settings(options)
     if options.save:
         _check_destination(options.save, [options.image, options.classes, options.coop, *options.extra])
-    with _progress_bar() as report:
+    classes = load_classes(options.classes or IMAGENET)
+    with _progress_bar(preview(classes) if options.classes else "") as report:
         if options.image.lower().endswith(".npz"):
-            result = explore_npz(
-                options.image, Recipe.from_flat(settings, load_classes(options.classes or IMAGENET)), methods
-            )
+            result = explore_npz(options.image, Recipe.from_flat(settings, classes), methods)
         else:
-            chosen = given(options, ("classes", "coop", *_MODEL))
-            result = explore(
-                options.image, methods=methods, extra_images=options.extra, on_progress=report, **chosen, **settings
-            )
+            attached = {"coop": coop_prompt(options.coop), "extras": extra_views(options.extra)}
+            recipe = Recipe.from_flat(settings, classes, **attached)
+            result = run_recipe(options.image, recipe, methods, on_progress=report, **given(options, _MODEL))
         if options.save:
             report(Progress("Fitting UMAP (most of a minute, the first time)"))
             save_run(result, options.save)
@@ -66,19 +67,21 @@ def figure(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    chosen = given(options, ("classes", "coop", "limit", *_MODEL)) | given_settings(options)
-    with _progress_bar(logged=True) as report:
+    data = read_folder(options.folder, options.classes)
+    chosen = given(options, ("coop", "limit", *_MODEL)) | given_settings(options)
+    with _progress_bar(data.preview, logged=True) as report:
         summary = evaluation.evaluate(
-            options.folder, options.out, methods=options.method or DEFAULT_METHODS, on_progress=report, **chosen
+            data, options.out, methods=options.method or DEFAULT_METHODS, on_progress=report, **chosen
         )
     print(json.dumps(summary) if options.json else tables.terminal(summary))
 
 
 def train_prompt(options: Namespace) -> None:
-    _check_destination(options.output, [options.folder])
-    with _progress_bar(logged=True) as report:
+    _check_destination(options.output, [options.folder, options.classes])
+    data = read_folder(options.folder, options.classes, "train")
+    with _progress_bar(data.preview, logged=True) as report:
         chosen = given(options, (*_MODEL, *training.TrainingSettings.specs()))
-        scores = training.train_prompt(options.folder, options.output, on_progress=report, **chosen)
+        scores = training.train_prompt(data, options.output, on_progress=report, **chosen)
     lines = [
         f"{part.replace('_', '-')} images ({each['images']}), {name} prompt: "
         f"loss {each[name]['loss']:.3f}, top-1 {each[name]['top1']:.1f}%"
@@ -100,11 +103,18 @@ def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
 
 
 @contextmanager
-def _progress_bar(*, logged: bool = False) -> Iterator[Report]:
-    """One bar for each stage, with the time left. Off a terminal, only long jobs show it, and seldom."""
+def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[Report]:
+    """One bar for each stage, with the time left. Off a terminal, only long jobs show it, and seldom.
+
+    The `opening` comes with the first report: after the input has passed its checks, and before the slow work.
+    """
     bars: dict[str, tqdm] = {}
 
     def report(progress: Progress) -> None:
+        nonlocal opening
+        if opening:
+            print(opening, file=sys.stderr, flush=True)
+            opening = ""
         stage = progress.stage.partition(",")[0]
         if stage not in bars:
             close()

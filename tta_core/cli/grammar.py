@@ -68,10 +68,11 @@ def grammar() -> argparse.ArgumentParser:
     deploy.add_argument("--private", action="store_true")
 
     for each in (evaluate, train):
-        each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a CoOp split file")
-    for each, default in ((run, "imagenet"), (evaluate, "those present")):
+        each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a file of paths and labels")
+    for each, default in ((run, "imagenet"), (evaluate, "those present"), (train, "those present")):
+        each.add_argument("--classes", metavar="imagenet|FILE", help=f"text, CSV, JSON or YAML (default: {default})")
+    for each in (run, evaluate):
         each.add_argument("--method", action="append", choices=METHODS, help="repeat for several (default: mta)")
-        each.add_argument("--classes", metavar="imagenet|FILE", help=f"a .txt, .csv or .json list (default: {default})")
         each.add_argument("--coop", metavar="PROMPT", help="a CoOp prompt file or checkpoint")
         add_groups(each, [group for group in GROUPS if each is run or group != "map"])
     for each in (run, evaluate, train):
@@ -81,4 +82,6 @@ def grammar() -> argparse.ArgumentParser:
         each.add_argument("--model", default=argparse.SUPPRESS, metavar="NAME", help=models)
         precisions = "auto uses 16 bits where the device is fast at them"
         each.add_argument("--precision", default=argparse.SUPPRESS, choices=PRECISIONS, help=precisions)
+        devices = "cpu, mps, cuda or cuda:N (default: auto, a GPU that works, or else the CPU)"
+        each.add_argument("--device", default=argparse.SUPPRESS, metavar="NAME", help=devices)
     return app

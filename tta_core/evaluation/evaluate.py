@@ -1,10 +1,9 @@
 """Runs methods on every image of a labelled folder, through the same pipeline as one photo."""
 
-import hashlib
-import json
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +11,23 @@ from PIL import Image
 from torch import Tensor
 
 from tta_core.errors import InputError
-from tta_core.evaluation import sweeps
-from tta_core.evaluation.results import CONTROL, PROMPT, Record, Results
+from tta_core.evaluation import resuming, sweeps
+from tta_core.evaluation.results import CONTROL, PROMPT, Record, Results, holding
 from tta_core.evaluation.tables import write_report
-from tta_core.inputs.classes import class_names, load_classes
-from tta_core.inputs.folders import read_folder
-from tta_core.inputs.images import at_working_size, load_image
-from tta_core.inputs.limits import FilePath
+from tta_core.inputs.class_lists import ClassSource
+from tta_core.inputs.classes import class_names
+from tta_core.inputs.folders import LabelledFolder, read_folder
+from tta_core.inputs.images import at_working_size, decode_image
+from tta_core.inputs.limits import MAX_IMAGE_BYTES, FilePath, read_file
+from tta_core.inputs.prompt_file import Prompt, pack_prompt
 from tta_core.methods import METHODS
+from tta_core.model.device import Device
 from tta_core.model.lanes import ahead
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.progress import Progress
-from tta_core.run.attachments import coop_prompt
-from tta_core.run.pipeline import DEFAULT_METHODS, Report, check_methods, computing, last_run, load_engine
-from tta_core.run.recipe import Recipe
+from tta_core.run.attachments import context_of, coop_prompt
+from tta_core.run.pipeline import DEFAULT_METHODS, Engine, Report, check_work, computing, last_run, load_engine
+from tta_core.run.recipe import Attachment, Recipe
 from tta_core.run.record import Run
 from tta_core.settings import Spec, Value
 from tta_core.storage import write_for_user
@@ -35,76 +37,97 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    folder: FilePath,
+    folder: FilePath | LabelledFolder,
     out: FilePath,
     *,
     methods: Iterable[str] = DEFAULT_METHODS,
-    classes: FilePath | Iterable[str] | None = None,
+    classes: ClassSource | None = None,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
+    device: Device = None,
     coop: FilePath | None = None,
     limit: int | None = None,
     on_progress: Report = lambda progress: None,
     **settings: Value,
 ) -> dict[str, Any]:
     """Evaluate, or go on where an earlier call stopped, and return the report. `settings` are `explore`'s."""
-    data = read_folder(folder, None if classes is None else load_classes(classes))
+    data = folder if isinstance(folder, LabelledFolder) else read_folder(folder, classes)
     recipe = Recipe.from_flat(settings, data.classes, coop=coop_prompt(coop))
-    methods, images = check_methods(methods, recipe), list(data.images)
+    methods = check_work(methods, recipe)
     if limit is not None:
         count = int(Spec(1, "The limit", "", limits=(1, 10**9)).check(limit))
-        images = sorted(random.Random(recipe.views.seed).sample(images, min(count, len(images))))
-    engine = load_engine(model, methods, precision, on_progress)
+        sample = random.Random(recipe.views.seed).sample(list(data.images), min(count, len(data.images)))
+        data = replace(data, images={image: data.images[image] for image in sorted(sample)})
+    engine = load_engine(model, methods, precision, device, on_progress)
+    engine.check(recipe)
 
-    listing = [(image, data.images[image], _size(data.root / image)) for image in images]
-    fixed = {
-        "model": engine.model.name,
-        "precision": engine.model.precision,
+    about, out = _manifest(data, recipe, methods, engine.model), Path(out)
+    with holding(out) as earlier:
+        kept: Iterable[Record] = ()
+        if earlier:
+            resuming.check_settings(earlier, about["settings"], data.root, data.images)
+            kept = resuming.kept_records(earlier, data.root, recipe.views, engine.model.preprocessing)
+        results = Results.begin(out, about, kept)
+        if recipe.coop:
+            write_for_user(out / PROMPT, recipe.coop.content)
+        done = {(record["image"], record["seed"]) for record in results.records()}
+        for record in _new_records(data, recipe, methods, engine, done, on_progress):
+            results.append(record)
+        return write_report(results)
+
+
+def _manifest(data: LabelledFolder, recipe: Recipe, methods: tuple[str, ...], model: "Model") -> dict[str, Any]:
+    """Only what is under "settings" must stay the same from one call to the next."""
+    context = context_of(recipe)
+    settings = {
+        "model": model.name,
+        "precision": model.precision,
         "methods": methods,
         "classes": recipe.classes,
-        "coop": recipe.coop and recipe.coop.sha256,
-        "images": hashlib.sha256(json.dumps(listing).encode()).hexdigest(),
+        "coop": None if context is None else Attachment(pack_prompt(Prompt(context))).sha256,
+        "images": resuming.digest(list(data.images.items())),
     }
-    about = {
+    return {
+        "settings": settings | recipe.flat(),
         "root": str(data.root),
         "layout": data.layout,
-        "image_count": len(images),
-        "device": engine.model.device.type,
+        "image_count": len(data.images),
+        "device": model.device.type,
+        "class_names": class_names(recipe.classes),
     }
-    results = Results.start(out, fixed | recipe.flat(), about | {"class_names": class_names(recipe.classes)})
-    if recipe.coop:
-        write_for_user(results.folder / PROMPT, recipe.coop.content)
 
+
+def _new_records(
+    data: LabelledFolder,
+    recipe: Recipe,
+    methods: tuple[str, ...],
+    engine: Engine,
+    done: set[tuple[str, int]],
+    on_progress: Report,
+) -> Iterator[Record]:
     seeds = [(recipe.views.seed + offset) % 2**32 for offset in range(recipe.compare.seeds)]
-    with results.appending() as lines:
-        done = {(record["image"], record["seed"]) for record in results.records()}
-        left = [image for image in images if any((image, seed) not in done for seed in seeds)]
-        run: Run | None = None
-        photos = ahead(_decoded, [data.root / image for image in left], threads=2)
-        for number, (image, photo) in enumerate(zip(left, photos, strict=True)):
-            on_progress(Progress("Evaluating", len(images) - len(left) + number, len(images)))
-            for seed in (seed for seed in seeds if (image, seed) not in done):
-                record: Record = {"image": image, "seed": seed, "label": data.images[image]}
-                if isinstance(photo, InputError):
-                    record["error"] = str(photo)
-                else:
-                    start = time.perf_counter()
-                    run = last_run(computing(photo, recipe.changed({"seed": seed, "seeds": 1}), methods, engine, run))
-                    record |= _outcome(run, record["label"], time.perf_counter() - start)
-                lines.write(json.dumps(record).encode() + b"\n")
-                lines.flush()
-    return write_report(results)
+    left = [image for image in data.images if any((image, seed) not in done for seed in seeds)]
+    run: Run | None = None
+    photos = ahead(_decoded, [data.root / image for image in left], threads=2)
+    for number, (image, (photo, size)) in enumerate(zip(left, photos, strict=True), len(data.images) - len(left)):
+        on_progress(Progress("Evaluating", number, len(data.images)))
+        for seed in (seed for seed in seeds if (image, seed) not in done):
+            record: Record = {"image": image, "seed": seed, "label": data.images[image]}
+            if isinstance(photo, InputError):
+                yield record | {"error": str(photo)}
+                continue
+            start = time.perf_counter()
+            run = last_run(computing(photo, recipe.changed({"seed": seed, "seeds": 1}), methods, engine, run))
+            yield record | {"bytes": size} | _outcome(run, record["label"], time.perf_counter() - start)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else -1
-
-
-def _decoded(path: Path) -> Image.Image | InputError:
+def _decoded(path: Path) -> tuple[Image.Image | InputError, int]:
+    """The photo, and its file's size."""
     try:
-        return at_working_size(load_image(path))
+        content = read_file(path, MAX_IMAGE_BYTES)
+        return at_working_size(decode_image(content, path.name)), len(content)
     except InputError as error:
-        return error
+        return error, 0
 
 
 def _outcome(run: Run, label: int, seconds: float) -> Record:

@@ -92,12 +92,13 @@ def report(results: Results) -> dict[str, Any]:
     def sweep(name: str) -> dict[str, Any]:
         each = SWEEPS[name]
         top1 = (100 * hits[name] / len(encoding)).round(2).reshape(len(each.rows), -1).tolist()
+        rows = each.rows_with(settings["views"])
         return {
             "row_name": each.row_name,
-            "rows": list(each.rows),
+            "rows": rows,
             "column_name": each.column_name,
             "columns": list(each.columns),
-            "top1": top1,
+            "top1": top1[: len(rows)],
         }
 
     order = [each for name in METHODS for each in ([name, CONTROL] if name == "tnt" else [name])]

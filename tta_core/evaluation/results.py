@@ -1,20 +1,22 @@
 """An evaluation's folder: its settings, and one line of JSON for each image and seed, appended as they come."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tta_core.errors import InputError
 from tta_core.inputs.limits import FilePath
-from tta_core.storage import write_for_user
+from tta_core.inputs.trees import RESULTS_MARK
+from tta_core.methods import METHODS
+from tta_core.storage import write_errors, write_for_user
 
-FORMAT, VERSION = "tta-explorer-evaluation", 1
-MANIFEST, LINES, PROMPT = "evaluation.json", "results.jsonl", "prompt.safetensors"
+FORMAT, VERSION = "tta-explorer-evaluation", 2
+MANIFEST, LINES, PROMPT = RESULTS_MARK, "results.jsonl", "prompt.safetensors"
 CONTROL = "tnt-control"  # TNT's vote on the views without noise
 Record = dict[str, Any]
 
@@ -30,35 +32,29 @@ class Results:
         try:
             manifest = json.loads(path.read_bytes())
             newer = manifest["format"] == FORMAT and manifest["version"] > VERSION
+            unknown = [] if newer else [name for name in manifest["settings"]["methods"] if name not in METHODS]
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(
                 f"{folder} is not an evaluation's folder: its {MANIFEST} is missing or damaged."
             ) from error
         if newer:
             raise InputError(f"{folder} is from a newer release. Upgrade TTA Explorer to open it.")
+        if unknown:
+            raise InputError(f"{folder} has the method {unknown[0]!r}, which is unknown to this release.")
         return cls(Path(folder), manifest)
 
     @classmethod
-    def start(cls, folder: FilePath, settings: dict[str, Any], about: dict[str, Any]) -> "Results":
-        """A new folder, or one with the same settings to go on with. `about` may differ from last time."""
-        folder, settings = Path(folder), json.loads(json.dumps(settings))
-        if (folder / MANIFEST).exists():
-            before = cls.open(folder).manifest["settings"]
-            if differing := [key for key in before if before[key] != settings.get(key)]:
-                raise InputError(
-                    f"{folder} holds results with other settings ({', '.join(differing)}). Choose another --out."
-                )
-        elif folder.exists() and (
-            not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir())
-        ):
-            raise InputError(f"{folder} exists and is not an evaluation's folder. Choose another --out.")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make {folder}: {error.strerror}.") from error
-        manifest = {"format": FORMAT, "version": VERSION, "settings": settings, **about}
-        write_for_user(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
-        return cls(folder, manifest)
+    def begin(cls, folder: Path, about: dict[str, Any], kept: Iterable[Record]) -> "Results":
+        """Writes the manifest, and the records to go on from. If one of those raises, nothing has changed."""
+        manifest = json.dumps({"format": FORMAT, "version": VERSION, **about}, indent=1)
+        if (folder / LINES).exists():
+            write_for_user(folder / LINES, b"".join(map(_line, kept)))
+        write_for_user(folder / MANIFEST, manifest.encode())
+        return cls(folder, json.loads(manifest))
+
+    @property
+    def version(self) -> int:
+        return self.manifest["version"]
 
     def records(self) -> Iterator[Record]:
         """A last line with no end was cut off by a kill, and does not count."""
@@ -73,12 +69,29 @@ class Results:
                             f"Line {number} of {path} is damaged. Delete it, and it will be redone."
                         ) from error
 
-    @contextmanager
-    def appending(self) -> Iterator[BinaryIO]:
+    def append(self, record: Record) -> None:
+        with write_errors(self.folder / LINES), (self.folder / LINES).open("ab") as lines:
+            lines.write(_line(record))
+
+
+def _line(record: Record) -> bytes:
+    return json.dumps(record).encode() + b"\n"
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[Results | None]:
+    """Keeps other evaluations out of the folder. Gives the results that are in it already."""
+    lock = FileLock(folder / ".lock", timeout=0)
+    with write_errors(folder):
+        is_empty = not folder.exists() or (folder.is_dir() and all(x.name.startswith(".") for x in folder.iterdir()))
+        if not (is_empty or (folder / MANIFEST).exists()):
+            raise InputError(f"{folder} exists and is not an evaluation's folder. Choose another --out.")
+        folder.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self.folder / ".lock", timeout=0), (self.folder / LINES).open("a+b") as lines:
-                lines.seek(0)
-                lines.truncate(sum(len(line) for line in lines if line.endswith(b"\n")))
-                yield lines
+            lock.acquire()
         except Timeout as error:
-            raise InputError(f"Another evaluation is writing to {self.folder}.") from error
+            raise InputError(f"Another evaluation is writing to {folder}.") from error
+    try:
+        yield Results.open(folder) if (folder / MANIFEST).exists() else None
+    finally:
+        lock.release()

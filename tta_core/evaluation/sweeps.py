@@ -18,6 +18,11 @@ class Sweep:
     column_name: str
     columns: Sequence[float]
     answers: Callable[[Run], list[int]]  # row by row
+    counts_views: bool = False
+
+    def rows_with(self, views: int) -> list[float]:
+        """A row that asks for more views than there are gets them all, so it is listed once, under that number."""
+        return list(dict.fromkeys(min(row, views) for row in self.rows) if self.counts_views else self.rows)
 
 
 def _votes(run: Run) -> list[int]:
@@ -27,7 +32,7 @@ def _votes(run: Run) -> list[int]:
 
 SWEEPS = {
     "mta": Sweep("λ", LAMBDAS, "λ_y", LAMBDA_YS, lambda run: [top for top, _, _ in sweep(run)]),
-    "tnt": Sweep("K′", VOTERS, "τ", TEMPERATURES, _votes),
+    "tnt": Sweep("K′", VOTERS, "τ", TEMPERATURES, _votes, counts_views=True),
 }
 
 

@@ -61,7 +61,7 @@ def terminal(summary: Report) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table]
     if unreadable := summary["unreadable"]:
-        lines += ["", f"{len(unreadable)} unreadable, and not counted above:"]
+        lines += ["", f"{len(unreadable)} unreadable, and not counted above. The same command tries them again."]
         lines += [f"  {image!r}: {reason!r}" for image, reason in unreadable.items()]
     return "\n".join([heading(summary), "", *lines, *summary.get("notes", [])])
 

@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from tta_core.inputs.class_lists import ClassSource
 from tta_core.inputs.classes import class_names, prompts
-from tta_core.inputs.folders import read_folder
+from tta_core.inputs.folders import LabelledFolder, read_folder
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
-from tta_core.inputs.prompt_file import MAX_VECTORS, pack_context
-from tta_core.model.device import memory_errors
+from tta_core.inputs.prompt_file import MAX_VECTORS, Prompt, pack_prompt
+from tta_core.model.device import Device, memory_errors, using
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.progress import Progress, finish
 from tta_core.run.pipeline import Report, load_engine
@@ -43,23 +44,33 @@ class TrainingSettings(Settings):
 
 @memory_errors()
 def train_prompt(
-    folder: FilePath,
+    folder: FilePath | LabelledFolder,
     out: FilePath,
     *,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
+    device: Device = None,
+    classes: ClassSource | None = None,
     on_progress: Report = lambda progress: None,
     **options: int,
 ) -> dict[str, Any]:
     """Writes the prompt, and returns the loss and accuracy with it and with the hand-written one."""
-    settings, data = TrainingSettings(**options), read_folder(folder, split="train")
+    settings = TrainingSettings(**options)
+    data = folder if isinstance(folder, LabelledFolder) else read_folder(folder, classes, "train")
+    clip = load_engine(model, [], precision, device, on_progress).model
+    with using(clip.device):
+        return _train(data, out, clip, settings, on_progress)
+
+
+def _train(
+    data: LabelledFolder, out: FilePath, clip: "Model", settings: TrainingSettings, on_progress: Report
+) -> dict[str, Any]:
     generator, names = random.Random(settings.seed), class_names(data.classes)
     by_class = defaultdict(list)
     for image in generator.sample(list(data.images), len(data.images)):
         by_class[data.images[image]].append(image)
     training = [image for images in by_class.values() for image in images[: settings.shots]]
     held_out = [image for images in by_class.values() for image in images[settings.shots : 2 * settings.shots]]
-    clip = load_engine(model, [], precision, on_progress).model
 
     def encoded(images: list[str], count: int, stage: str) -> tuple[Tensor, Tensor]:
         rows = []
@@ -89,7 +100,7 @@ def train_prompt(
             context.grad = finish(prompt.gradient(context, classes, partial(loss, f[batch, views], labels[batch])))
             optimiser.step()
         schedule.step()
-    write_for_user(out, pack_context(context))
+    write_for_user(out, pack_prompt(Prompt(context, clip.start_token, clip.name)))
 
     candidates = {
         "template": clip.encode_texts(prompts(names, PromptSettings.template)),

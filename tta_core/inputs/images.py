@@ -48,7 +48,7 @@ def decode_image(content: bytes, name: str) -> Image.Image:
     try:
         image = Image.open(BytesIO(content), formats=FORMATS)
         if image.width * image.height <= MAX_IMAGE_PIXELS:
-            if is_drafted(image):
+            if _is_drafted(image):
                 image.draft(None, (WORKING_SIDE, WORKING_SIDE))
             return _as_seen(image)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -71,7 +71,16 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
     return round(size[0] * scale), round(size[1] * scale)
 
 
-def is_drafted(image: Image.Image) -> bool:
+def peek(path: Path) -> tuple[tuple[int, int], bool]:
+    """From a file's header: its size before any turn, and whether it is decoded at a reduced one."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            return image.size, _is_drafted(image)
+    except OSError as error:
+        raise InputError(f"Cannot read {path.name}: {error.strerror or 'it is not an image'}.") from error
+
+
+def _is_drafted(image: Image.Image) -> bool:
     """Whether an opened file is to be decoded at a reduced size, which only JPEG allows."""
     return isinstance(image, JpegImageFile) and image.width * image.height > FULL_SIZE_PIXELS
 

@@ -1,5 +1,6 @@
 """The largest inputs accepted, and the one place that opens a user's file."""
 
+import json
 from os import PathLike
 from pathlib import Path
 
@@ -9,9 +10,12 @@ MEGABYTE = 1_000_000
 MAX_IMAGE_BYTES = 100 * MEGABYTE
 MAX_IMAGE_PIXELS = 220_000_000
 MAX_CLASS_FILE_BYTES = 10 * MEGABYTE
+MAX_SOURCE_BYTES = 2 * MEGABYTE  # of Python or YAML, whose parsers take far more time and memory
+MAX_NAME_LENGTH = 2000
+MAX_LABEL_FILE_BYTES = 100 * MEGABYTE
 MAX_CLASSES = 25_000
 MAX_ENSEMBLE_CLASSES = 1000
-MAX_PROMPT_BYTES = 100 * MEGABYTE  # a CoOp checkpoint for ImageNet carries some 70 MB beside its prompt
+MAX_PROMPT_BYTES = 320 * MEGABYTE  # a CoOp checkpoint carries its classes' tokens: 1,000 × 77 × 1,024 floats at most
 MAX_RUN_BYTES = 512 * MEGABYTE  # unpacked
 
 FilePath = str | PathLike[str]
@@ -33,3 +37,10 @@ def read_file(path: FilePath, limit: int) -> bytes:
     if not content:
         raise InputError(f"{path.name} is empty.")
     return content
+
+
+def decode_text(content: bytes, name: str) -> str:
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error

@@ -1,10 +1,11 @@
 """Plain MeanShift, Algorithm 1 of the MTA paper: MTA with the inlierness fixed at 1/N."""
 
 from numpy.typing import ArrayLike
-from torch import Tensor
+from torch import Tensor, as_tensor
 
 from tta_core.methods.common import Embeddings
 from tta_core.methods.mta import MTASettings, MTATrace, checked_embeddings, trace_mode
+from tta_core.model.device import using
 
 
 def meanshift(embeddings: Embeddings, settings: MTASettings) -> MTATrace:
@@ -20,4 +21,5 @@ def solve_meanshift(
     settings: MTASettings | None = None,
 ) -> MTATrace:
     """As `solve_mta`. Of the settings, only the neighbourhood and the preset matter."""
-    return meanshift(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())
+    with using(as_tensor(view_embeddings).device):
+        return meanshift(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())

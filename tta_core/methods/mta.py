@@ -22,6 +22,7 @@ from torch.nn.functional import normalize
 
 from tta_core.errors import InputError
 from tta_core.methods.common import Embeddings, LogitTrace, array, share_of, with_tie_break
+from tta_core.model.device import using
 from tta_core.settings import Settings, setting
 
 MIN_SQUARED_BANDWIDTH = 1e-6  # identical views have none
@@ -143,7 +144,8 @@ def solve_mta(
     settings: MTASettings | None = None,
 ) -> MTATrace:
     """Solve in float32 on the device that holds the views. Row 0 of the views is the original."""
-    return mta(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())
+    with using(torch.as_tensor(view_embeddings).device):
+        return mta(checked_embeddings(view_embeddings, class_embeddings, logit_scale), settings or MTASettings())
 
 
 def mta(embeddings: Embeddings, settings: MTASettings) -> MTATrace:

@@ -10,11 +10,12 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tta_core.errors import InputError
-from tta_core.model.device import views_per_chunk
+from tta_core.inputs.prompt_file import Prompt
+from tta_core.model.device import using, views_per_chunk
 from tta_core.model.image_tower import can_tune, image_tower
 from tta_core.model.lanes import in_lanes
 from tta_core.model.loading import load_model
-from tta_core.model.text_tower import SoftPrompt, TextTower
+from tta_core.model.text_tower import NO_SOFT_PROMPTS, SoftPrompt, TextTower, start_token
 from tta_core.preprocessing import Preprocessing
 from tta_core.progress import Progress, finish
 
@@ -34,17 +35,20 @@ class Model:
             **{key: preprocess[key] for key in vars(Preprocessing()) if key in preprocess}
         )
         self._mean, self._std = (torch.tensor(preprocess[key], device=device).view(3, 1, 1) for key in ("mean", "std"))
+        self.start_token = start_token(clip, tokenizer)
         clip = clip.eval().requires_grad_(False).to(device)
         self._images = image_tower(clip.visual, dtype)
         self._texts = TextTower(clip, tokenizer)
 
     def encode_images(self, pixels: Tensor) -> Tensor:
         """N × 3 × 224 × 224 in [0, 1] (or bytes) → N × D, unit rows, float32, on the model's device."""
-        return finish(self.encoding_images(pixels.detach()))
+        with using(self.device):
+            return finish(self.encoding_images(pixels.detach()))
 
     def encode_texts(self, prompts: Sequence[str]) -> Tensor:
         """K prompts → K × D, unit rows, float32, on the model's device."""
-        return finish(self.encoding_texts(prompts))
+        with using(self.device):
+            return finish(self.encoding_texts(prompts))
 
     def embed(self, pixels: Tensor, noise: Tensor | None = None) -> Tensor:
         """One batch, as f(clip(x + noise, 0, 1)). The gradient reaches whichever input asks for it."""
@@ -88,6 +92,18 @@ class Model:
 
     def soft_prompt(self, names: Sequence[str], template: str, context: Tensor | None = None) -> SoftPrompt:
         return self._texts.soft_prompt([name.replace("_", " ") for name in names], template, context)
+
+    def check_prompt(self, prompt: Prompt) -> None:
+        """Another model's vectors can have the right width, and mean nothing to this one."""
+        if self.start_token is None:
+            raise InputError(NO_SOFT_PROMPTS)
+        if (width := prompt.context.shape[1]) != len(self.start_token):
+            raise InputError(f"The prompt's vectors are {width} wide, but this model's are {len(self.start_token)}.")
+        if prompt.start_token is not None and torch.cosine_similarity(prompt.start_token, self.start_token, 0) < 0.99:
+            raise InputError(
+                f"The prompt was trained on {prompt.model or 'another model'}, and does not fit {self.name}. "
+                "Choose the model that it was trained on."
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A forked worker has the weights already, so only the name travels."""

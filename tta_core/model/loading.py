@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
-from tta_core.errors import InputError, ModelError, TTAError
+from tta_core.errors import InputError, ModelError, TTAError, first_line
 from tta_core.inputs.limits import MEGABYTE
-from tta_core.model.device import best_device, working_dtype
+from tta_core.model import checkpoints
+from tta_core.model.device import Device, choose_device, using, working_dtype
 from tta_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -40,20 +42,22 @@ def load_model(
     name: str = DEFAULT_MODEL,
     *,
     precision: str = "auto",
-    device: str | torch.device | None = None,
+    device: Device = None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
 ) -> "Model":
     """One of `OPENAI_MODELS`, or any open_clip model as ARCH:PRETRAINED. A process loads each only once."""
-    device = torch.device(device) if device else best_device()
+    device = choose_device(device)
     key = name, device, working_dtype(device, precision)
     if key not in _loaded:
         with _one_load_at_a_time:
-            _loaded[key] = _loaded.get(key) or _build(*key, on_progress)
+            model = _loaded[key] = _loaded.get(key) or _build(*key, on_progress)
+            _loaded.setdefault((model.name, *key[1:]), model)  # it may have been recognised as another
     return _loaded[key]
 
 
 def needs_download(name: str) -> bool:
-    return name in OPENAI_MODELS and _cached_weights(name) is None
+    is_loaded = any(key[0] == name for key in list(_loaded))  # ZeroGPU deletes the files once it has the weights
+    return name in OPENAI_MODELS and not is_loaded and _cached_weights(name) is None
 
 
 def _cached_weights(name: str) -> str | None:
@@ -79,15 +83,26 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
         on_progress(_LOADING)
     elif architecture in ("local-dir", "hf-hub"):  # these hold their own configuration
         architecture, weights = name, ""
-    quick_gelu = open_clip.get_pretrained_cfg(architecture, weights).get("quick_gelu", False)
-    try:
+    published = open_clip.get_pretrained_cfg(architecture, weights)
+    is_checkpoint = not published and Path(weights).is_file()
+    if is_checkpoint:
+        checkpoints.check_unambiguous(architecture)
+
+    def create(*, quick_gelu: bool) -> Any:
         with _SkipRandomWeights():
-            clip = open_clip.create_model(
+            return open_clip.create_model(
                 architecture, weights or None, force_quick_gelu=quick_gelu, require_pretrained=True
             )
-        return Model(name, clip, open_clip.get_tokenizer(architecture), device, dtype)
+
+    try:
+        clip = create(quick_gelu=published.get("quick_gelu", False))
+        if is_checkpoint and checkpoints.is_openai(architecture, clip):
+            name, clip = f"{architecture}-quickgelu:{weights}", create(quick_gelu=True)
+        tokenizer = open_clip.get_tokenizer(architecture)
+        with using(device):
+            return Model(name, clip, tokenizer, device, dtype)
     except Exception as error:  # open_clip passes on whatever its many loaders raise
-        raise ModelError(f"Could not load the model {name}: {_first_line(error)}") from error
+        raise ModelError(f"Could not load the model {name}: {first_line(error)}") from error
 
 
 class _SkipRandomWeights(torch.overrides.TorchFunctionMode):
@@ -104,13 +119,21 @@ def _download(name: str, on_progress: Callable[[Progress], None]) -> str:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
+    done = total = 0
+
     class Reporter(tqdm):  # type: ignore[misc]
+        """Xet makes two, for the bytes received and the bytes written. Whichever is further on counts."""
+
         def __init__(self, *args: Any, **options: Any) -> None:
+            nonlocal total
             super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
+            total = total or (self.total or 0) // MEGABYTE
 
         def update(self, n: float = 1) -> None:
+            nonlocal done
             self.n += n
-            on_progress(Progress("Downloading the model (MB)", int(self.n // MEGABYTE), (self.total or 0) // MEGABYTE))
+            done = max(done, int(self.n // MEGABYTE))
+            on_progress(Progress("Downloading the model (MB)", min(done, total or done), total))
 
     repository = OPENAI_MODELS[name].repository
     try:
@@ -118,19 +141,15 @@ def _download(name: str, on_progress: Callable[[Progress], None]) -> str:
     except Exception as error:  # the hub, its HTTP client and the disk each have errors of their own
         raise ModelError(
             f"Could not download the model {name} from huggingface.co/{repository}. "
-            f"Check the connection and the free disk space, then try again. ({_first_line(error)})"
+            f"Check the connection and the free disk space, then try again. ({first_line(error)})"
         ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
 
 
 class BackgroundModel:
     """Loads a model in a thread, so that a page can open first and a waiting visitor can cancel."""
 
-    def __init__(self, name: str = DEFAULT_MODEL, precision: str = "auto") -> None:
-        self.name, self.precision = name, precision
+    def __init__(self, name: str = DEFAULT_MODEL, precision: str = "auto", device: Device = None) -> None:
+        self.name, self.precision, self.device = name, precision, device
         self._progress = _LOADING
         self._attempt: Future[Model] | None = None
 
@@ -153,6 +172,8 @@ class BackgroundModel:
             self._progress = progress
 
         try:
-            attempt.set_result(load_model(self.name, precision=self.precision, on_progress=remember))
+            attempt.set_result(
+                load_model(self.name, precision=self.precision, device=self.device, on_progress=remember)
+            )
         except Exception as error:
-            attempt.set_exception(error if isinstance(error, TTAError) else ModelError(_first_line(error)))
+            attempt.set_exception(error if isinstance(error, TTAError) else ModelError(first_line(error)))

@@ -20,6 +20,7 @@ from tta_core.progress import Progress
 
 _TOKENS_PER_CHUNK = {"cpu": 768}
 _NEGLIGIBLE_GRADIENT = 1e-4  # the classes that together hold less than this share of it are not run backwards
+NO_SOFT_PROMPTS = "This model's text tower cannot take a soft prompt, which CoOp, TPT and RLCF need."
 Tokens = list[int]
 
 
@@ -27,18 +28,27 @@ def _shared_length(rows: list[Tokens]) -> int:
     return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))))
 
 
+def _is_causal(clip: Any, tokenizer: Any) -> bool:
+    return (
+        type(clip) is open_clip.CLIP
+        and isinstance(tokenizer, open_clip.SimpleTokenizer)
+        and clip.attn_mask is not None
+        and clip.text_pool_type == "argmax"
+        and isinstance(clip.text_projection, Tensor)
+        and is_plain(clip.transformer)
+    )
+
+
+def start_token(clip: Any, tokenizer: Any) -> Tensor | None:
+    """Its vector, which tells one model's soft prompts from another's. None if the tower takes none."""
+    return clip.token_embedding.weight[tokenizer.sot_token_id].detach().clone() if _is_causal(clip, tokenizer) else None
+
+
 class TextTower:
     def __init__(self, clip: Any, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self.device = clip.logit_scale.device
-        self.is_causal = (
-            type(clip) is open_clip.CLIP
-            and isinstance(tokenizer, open_clip.SimpleTokenizer)
-            and clip.attn_mask is not None
-            and clip.text_pool_type == "argmax"
-            and isinstance(clip.text_projection, Tensor)
-            and is_plain(clip.transformer)
-        )
+        self.is_causal = _is_causal(clip, tokenizer)
         if self.is_causal:
             self.words, self.positions = clip.token_embedding, clip.positional_embedding
             self.transformer = Transformer(clip.transformer, torch.float32)
@@ -56,10 +66,8 @@ class TextTower:
     def soft_prompt(self, names: Sequence[str], template: str, context: Tensor | None = None) -> "SoftPrompt":
         """With the template's words before the name as its context, or else CoOp's: context, name, full stop."""
         if not self.is_causal:
-            raise InputError("This model's text tower cannot take a soft prompt, which CoOp, TPT and RLCF need.")
+            raise InputError(NO_SOFT_PROMPTS)
         if context is not None:
-            if context.shape[1] != (width := self.positions.shape[1]):
-                raise InputError(f"The prompt's vectors are {context.shape[1]} wide, but this model's are {width}.")
             return SoftPrompt(
                 self, context.to(self.device), [self.tokenize(f"{name}.", len(context))[1:] for name in names]
             )

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from tta_core.inputs.images import load_image, png_of
 from tta_core.inputs.limits import FilePath
-from tta_core.inputs.prompt_file import decode_context, load_context, pack_context
+from tta_core.inputs.prompt_file import Prompt, decode_prompt, load_prompt, pack_prompt
 from tta_core.run.recipe import Attachment, Recipe
 
 EXTRA_SIDE = 448
@@ -24,8 +24,12 @@ def extra_views(sources: Iterable[FilePath | Image.Image]) -> tuple[Attachment, 
 
 
 def coop_prompt(path: FilePath | None) -> Attachment | None:
-    return None if path is None else Attachment(pack_context(load_context(path)))
+    return None if path is None else Attachment(pack_prompt(load_prompt(path)))
+
+
+def prompt_of(recipe: Recipe) -> Prompt | None:
+    return decode_prompt(recipe.coop.content, "The prompt") if recipe.coop else None
 
 
 def context_of(recipe: Recipe) -> Tensor | None:
-    return decode_context(recipe.coop.content, "The prompt") if recipe.coop else None
+    return prompt.context if (prompt := prompt_of(recipe)) else None

@@ -18,7 +18,7 @@ from tta_core.errors import TTAError
 from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.methods import METHODS
 from tta_core.methods.common import Embeddings, Tools, Trace, top_classes
-from tta_core.model.device import memory_errors
+from tta_core.model.device import memory_errors, using
 from tta_core.progress import Progress, relabelled
 from tta_core.run.attachments import context_of
 from tta_core.run.crops import Crops
@@ -66,9 +66,14 @@ def work(job: Job) -> Iterator[Event]:
 
     An error is yielded, not raised, because ZeroGPU passes on only the name of one that is raised.
     """
+    events = _work(job)
     try:
-        with memory_errors():
-            yield from _work(job)
+        while True:
+            with memory_errors(), using(job.model.device):  # a step at a time, since each may run in another thread
+                event = next(events, None)
+            if event is None:
+                return
+            yield event
     except TTAError as error:
         yield type(error)(str(error))  # without the traceback, which would hold on to the device's memory
 

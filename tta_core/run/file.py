@@ -20,7 +20,7 @@ from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, Classes, index_of
 from tta_core.inputs.images import decode_image, png_of
 from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePath, read_file
-from tta_core.inputs.prompt_file import decode_context, pack_context
+from tta_core.inputs.prompt_file import decode_prompt, pack_prompt
 from tta_core.methods import METHODS, with_baselines
 from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import Phase
@@ -181,7 +181,7 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     )
     coop = None
     if "prompt.safetensors" in archive.namelist():
-        coop = Attachment(pack_context(decode_context(_member(archive, "prompt.safetensors"), "its prompt")))
+        coop = Attachment(pack_prompt(decode_prompt(_member(archive, "prompt.safetensors"), "its prompt")))
     classes: Classes = IMAGENET if manifest["class_list"] == IMAGENET else names
     recipe = Recipe.from_flat(manifest["settings"], classes, coop=coop, extras=extras)
     if recipe.compare.true_class.strip():

@@ -1,7 +1,7 @@
 """A run from a user's own embeddings, with no image and no model."""
 
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from PIL import Image
 from torch import Tensor
 
 from tta_core.errors import InputError, TTAError
-from tta_core.inputs.classes import check_classes
+from tta_core.inputs.class_lists import exact_names, load_classes
+from tta_core.inputs.classes import as_classes
 from tta_core.inputs.classes import class_names as names_of
 from tta_core.inputs.limits import MAX_RUN_BYTES, FilePath, read_file, too_large
 from tta_core.methods import METHODS
@@ -38,7 +39,10 @@ def explore_embeddings(
     given = checked_embeddings(view_embeddings, class_embeddings, logit_scale)
     embeddings = Embeddings(given.views.cpu(), given.classes.cpu(), given.logit_scale)
     count = len(embeddings.classes)
-    classes = check_classes([f"class {index}" for index in range(count)] if class_names is None else class_names)
+    if isinstance(class_names, Mapping):
+        classes = load_classes(class_names)
+    else:  # each belongs to the embedding in its place, so none may move
+        classes = as_classes(exact_names([f"class {k}" for k in range(count)] if class_names is None else class_names))
     if len(names := names_of(classes)) != count:
         raise InputError(f"There are {len(names)} class names for {count} class embeddings.")
     recipe = Recipe(

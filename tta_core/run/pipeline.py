@@ -10,7 +10,8 @@ from PIL import Image
 
 from tta_core.corruptions import corrupt
 from tta_core.errors import InputError, TTAError
-from tta_core.inputs.classes import IMAGENET, class_names, index_of, load_classes
+from tta_core.inputs.class_lists import ClassSource, load_classes
+from tta_core.inputs.classes import IMAGENET, class_names, index_of
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import MAX_ENSEMBLE_CLASSES, FilePath
 from tta_core.methods import METHODS, with_baselines
@@ -18,11 +19,12 @@ from tta_core.methods.common import Embeddings
 from tta_core.methods.mta import MTASettings
 from tta_core.methods.tnt import TNTSettings
 from tta_core.model import class_cache
+from tta_core.model.device import Device
 from tta_core.model.loading import DEFAULT_MODEL, load_model
 from tta_core.progress import Progress
 from tta_core.projection import Layouts, MapSettings
 from tta_core.run import device_work
-from tta_core.run.attachments import coop_prompt, extra_views
+from tta_core.run.attachments import coop_prompt, extra_views, prompt_of
 from tta_core.run.crops import Crops
 from tta_core.run.device_work import Job, Results, Worker, timed_solve
 from tta_core.run.recipe import Recipe
@@ -45,14 +47,19 @@ class Engine:
     helper: "Model | None" = None
     work: Worker = device_work.work
 
+    def check(self, recipe: Recipe) -> None:
+        if prompt := prompt_of(recipe):
+            self.model.check_prompt(prompt)
+
 
 def explore(
     image: FilePath | Image.Image,
     *,
     methods: Iterable[str] = DEFAULT_METHODS,
-    classes: FilePath | Iterable[str] = IMAGENET,
+    classes: ClassSource = IMAGENET,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
+    device: Device = None,
     coop: FilePath | None = None,
     extra_images: Iterable[FilePath | Image.Image] = (),
     mta: MTASettings | None = None,
@@ -63,7 +70,8 @@ def explore(
 ) -> Run:
     """Run the methods on a photo, with zero-shot and their other baselines.
 
-    `settings` are named as the flags are: `views`, `seed`, `tnt_steps`. A loaded `model` keeps its precision.
+    `settings` are named as the flags are: `views`, `seed`, `tnt_steps`.
+    A loaded `model` keeps its precision and device.
     """
     recipe = Recipe(
         classes=load_classes(classes),
@@ -73,7 +81,7 @@ def explore(
         mta=mta or MTASettings(),
         tnt=tnt or TNTSettings(),
     )
-    return run_recipe(image, recipe.changed(settings), methods, model, precision, on_progress)
+    return run_recipe(image, recipe.changed(settings), methods, model, precision, device, on_progress)
 
 
 def run_recipe(
@@ -82,10 +90,12 @@ def run_recipe(
     methods: Iterable[str],
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
+    device: Device = None,
     on_progress: Report = lambda progress: None,
 ) -> Run:
-    methods, image = check_methods(methods, recipe), at_working_size(load_image(image))
-    return last_run(computing(image, recipe, methods, load_engine(model, methods, precision, on_progress)), on_progress)
+    methods, image = check_work(methods, recipe), at_working_size(load_image(image))
+    engine = load_engine(model, methods, precision, device, on_progress)
+    return last_run(computing(image, recipe, methods, engine), on_progress)
 
 
 def last_run(events: Iterable[Progress | Run], on_progress: Report = lambda progress: None) -> Run:
@@ -101,9 +111,11 @@ def helper_name(methods: Iterable[str]) -> str | None:
     return next(filter(None, (METHODS[name].helper for name in methods)), None)
 
 
-def load_engine(model: "str | Model", methods: Iterable[str], precision: str, on_progress: Report) -> Engine:
+def load_engine(
+    model: "str | Model", methods: Iterable[str], precision: str, device: Device, on_progress: Report
+) -> Engine:
     if isinstance(model, str):
-        model = load_model(model, precision=precision, on_progress=on_progress)
+        model = load_model(model, precision=precision, device=device, on_progress=on_progress)
     name = helper_name(methods)
     helper = (
         load_model(name, precision=model.asked_precision, device=model.device, on_progress=on_progress)
@@ -123,6 +135,13 @@ def check_methods(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     if recipe.compare.true_class.strip():
         index_of(recipe.compare.true_class, class_names(recipe.classes))
     return methods
+
+
+def check_work(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
+    """As `check_methods`, before anything is encoded. A stored run that breaks these rules still opens."""
+    if "{{}}" in recipe.prompt.template:
+        raise InputError("The prompt has {{}}, which would leave braces around each name. Write {} alone.")
+    return check_methods(methods, recipe)
 
 
 def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
@@ -167,7 +186,8 @@ def computing(
     image: Image.Image, recipe: Recipe, methods: Iterable[str], engine: Engine, earlier: Run | None = None
 ) -> Iterator[Progress | Run]:
     """Yields the run each time it grows. What still holds of an `earlier` run is not redone."""
-    methods = check_methods(methods, recipe)
+    methods = check_work(methods, recipe)
+    engine.check(recipe)
     for event in _one_seed(image, recipe, methods, engine, earlier):
         yield event
         if isinstance(event, Run):

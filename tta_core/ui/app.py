@@ -15,8 +15,9 @@ import gradio as gr
 from tta_core import player
 from tta_core.errors import InputError
 from tta_core.figures.map import MAX_CALLOUTS
-from tta_core.inputs.limits import MAX_IMAGE_BYTES, too_large
+from tta_core.inputs.limits import too_large
 from tta_core.methods.tnt import TNTSettings
+from tta_core.model.device import choose_device
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.projection import warm_up_umap
 from tta_core.run.recipe import SPECS, Recipe, flat_name
@@ -25,7 +26,7 @@ from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
 from tta_core.ui.hosting import Host
 from tta_core.ui.line import MAX_WAITING
 from tta_core.ui.results import Evaluation
-from tta_core.ui.routes import routes
+from tta_core.ui.routes import UPLOAD_LIMITS, routes
 from tta_core.ui.service import Service
 
 SCRIPTS = (
@@ -72,8 +73,7 @@ def _config(service: Service) -> dict[str, Any]:
         "models": service.host.offered,
         "has_results": service.evaluation is not None,
         "max_callouts": MAX_CALLOUTS,
-        "max_bytes": MAX_IMAGE_BYTES,
-        "too_large": str(too_large("", MAX_IMAGE_BYTES)).strip(),
+        "limits": {kind: {"bytes": size, "refusal": str(too_large("", size))} for kind, size in UPLOAD_LIMITS.items()},
     }
 
 
@@ -134,6 +134,7 @@ def serve(
     results: str | None = None,
     model: str | None = None,
     precision: str | None = None,
+    device: str | None = None,
 ) -> None:
     """Serve until interrupted. With no host, Gradio listens on loopback, or on the address that a Space gives it."""
     evaluation = Evaluation(results) if results else None
@@ -141,6 +142,7 @@ def serve(
     hosting = Host(
         model or used.get("model", DEFAULT_MODEL),
         precision or ("float32" if used.get("precision") == "float32" else "auto"),
+        device and choose_device(device),
     )
     if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
         hosting.use_zero_gpu()

@@ -12,6 +12,11 @@ FILES = (
     *("assets/CREDITS.md", "assets/examples/examples.toml", "assets/readme/*"),
     *(f"tta_core/*.{suffix}" for suffix in ("py", "js", "css", "html", "svg", "toml")),
 )
+_ADVICE = {  # by HTTP status
+    401: "Log in with `hf auth login`. ",
+    402: "That hardware needs a paid plan on this account. Try another --hardware. ",
+    403: "Your token may not write there. Check the name, and the token's rights. ",
+}
 
 
 def deploy(space: str, hardware: str, *, private: bool) -> str:
@@ -35,5 +40,8 @@ def deploy(space: str, hardware: str, *, private: bool) -> str:
         )
         hub.upload_folder(repo_id=made.repo_id, repo_type="space", folder_path=ROOT, allow_patterns=[*FILES, *runs])
     except Exception as error:  # the hub and its HTTP client each have errors of their own
-        raise TTAError(f"Could not upload to {space}. Are you logged in (`hf auth login`)? {error}") from error
+        status = getattr(getattr(error, "response", None), "status_code", 0)
+        raise TTAError(
+            f"Could not upload to {space}. {_ADVICE.get(status, '')}{' '.join(str(error).split())}"
+        ) from error
     return str(made)

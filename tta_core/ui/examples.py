@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from tta_core.inputs.classes import IMAGENET, load_classes
+from tta_core.inputs.class_lists import load_classes
+from tta_core.inputs.classes import IMAGENET
 from tta_core.run.file import SUFFIX, load_run, save_run
 from tta_core.run.pipeline import run_recipe
 from tta_core.run.recipe import Recipe

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from tta_core.errors import InputError
 from tta_core.inputs.classes import class_names
+from tta_core.model.device import Device
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS, BackgroundModel, load_model
 from tta_core.progress import Progress
 from tta_core.run import device_work
 from tta_core.run.pipeline import Engine, helper_name
 from tta_core.run.recipe import Recipe
+from tta_core.ui import zero_gpu
 
 SPACE_LIMITS = {
     "views": 128,
@@ -26,8 +28,10 @@ SPACE_LIMITS = {
 class Host:
     model: str = DEFAULT_MODEL
     precision: str = "auto"
+    device: Device = None
     is_space: bool = field(default_factory=lambda: "SPACE_ID" in os.environ)
     work: device_work.Worker = device_work.work
+    shares_one_device: bool = True  # so that visitors must take turns
     _models: dict[str, BackgroundModel] = field(default_factory=dict)
 
     @property
@@ -37,14 +41,12 @@ class Host:
 
     def use_zero_gpu(self) -> None:
         """ZeroGPU takes the weights at launch, so every model loads first. Then only `work` ever gets a GPU."""
-        import spaces
-
         for name in {*self.offered, *filter(None, [helper_name(["rlcf"])])}:
-            load_model(name, precision=self.precision)
-        self.work = spaces.GPU(device_work.work)
+            load_model(name, precision=self.precision, device=self.device)
+        self.work, self.shares_one_device = zero_gpu.worker(), False
 
     def loader(self, name: str) -> BackgroundModel:
-        return self._models.setdefault(name, BackgroundModel(name, self.precision))
+        return self._models.setdefault(name, BackgroundModel(name, self.precision, self.device))
 
     def engine(self, name: str, methods: Iterable[str]) -> Generator[Progress, None, Engine]:
         model, helper = (yield from self.loader(name).waiting()), helper_name(methods)

@@ -111,6 +111,7 @@ TTA.Page = class {
         this.queued = null;
         const request = this.request({ panels: player.shownFigures, callouts: { [this.basis]: this.callouts }, assets: [...player.scene.assets.keys()] });
         const payload = await (await this.post("scene", request))?.json();
+        this.root.querySelector("[data-own-classes]").textContent = payload?.scene.status.own_classes ?? "";
         if (!payload && !this.shown.token && queued.mayStartJob) this.showStoredExample();
         if (!payload || wanted !== this.wanted) continue;
         if (payload.scene.figures) this.show(payload, JSON.parse(request).tab);

@@ -12,13 +12,27 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import TypeAdapter, ValidationError
 
 from tta_core.errors import InputError, TTAError
-from tta_core.inputs.classes import as_text, class_names, decode_classes
-from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_IMAGE_BYTES, MAX_PROMPT_BYTES, MEGABYTE, too_large
+from tta_core.inputs.class_lists import as_text, decode_class_list
+from tta_core.inputs.limits import (
+    MAX_CLASS_FILE_BYTES,
+    MAX_IMAGE_BYTES,
+    MAX_PROMPT_BYTES,
+    MAX_RUN_BYTES,
+    MEGABYTE,
+    too_large,
+)
 from tta_core.player import PLOTLY_SCRIPT
 from tta_core.ui import service as page
 
 _PAGE_STATE = TypeAdapter(page.Request)
 _NUMBER = TypeAdapter(int)
+UPLOAD_LIMITS = {
+    "open": MAX_IMAGE_BYTES,
+    "run": MAX_RUN_BYTES,
+    "classes": MAX_CLASS_FILE_BYTES,
+    "prompt": MAX_PROMPT_BYTES,
+    "extra": MAX_IMAGE_BYTES,
+}
 _MAX_STATE_BYTES = MAX_CLASS_FILE_BYTES + MEGABYTE
 
 
@@ -31,12 +45,18 @@ def routes(service: page.Service) -> APIRouter:
     def with_state(path: str, answer: Callable[[page.Request], Any]) -> None:
         post(path, _MAX_STATE_BYTES, lambda body, name: answer(_PAGE_STATE.validate_json(body)))
 
-    post("/open", MAX_IMAGE_BYTES, service.open)
-    post(
-        "/classes", MAX_CLASS_FILE_BYTES, lambda body, name: {"text": as_text(class_names(decode_classes(body, name)))}
-    )
-    post("/prompt", MAX_PROMPT_BYTES, service.attach_prompt)
-    post("/extra", MAX_IMAGE_BYTES, service.attach_view)
+    def classes(body: bytes, name: str) -> dict[str, str]:
+        return {"text": as_text([entry.name for entry in decode_class_list(body, name).entries])}
+
+    uploads: dict[str, Callable[[bytes, str], Any]] = {
+        "open": service.open,
+        "run": service.open,
+        "classes": classes,
+        "prompt": service.attach_prompt,
+        "extra": service.attach_view,
+    }
+    for kind, limit in UPLOAD_LIMITS.items():
+        post(f"/{kind}", limit, uploads[kind])
     post("/results", 0, lambda body, name: service.results.page)
     post("/results/open", 0, lambda body, number: service.open_result(_NUMBER.validate_strings(number)))
     post("/cancel", 0, lambda body, ticket: service.cancel(ticket))

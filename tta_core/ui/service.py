@@ -8,8 +8,6 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-import gradio as gr
-
 from tta_core.errors import InputError, TTAError
 from tta_core.export import export, for_export
 from tta_core.export.captions import caption
@@ -18,9 +16,10 @@ from tta_core.figures.first_look import first_look
 from tta_core.figures.live import digest, to_json
 from tta_core.figures.panels import PANELS, STORIES, scene
 from tta_core.figures.still import Shot, checked_callouts
-from tta_core.inputs.classes import IMAGENET, as_text, parse_classes
+from tta_core.inputs.class_lists import as_text, parse_classes
+from tta_core.inputs.classes import IMAGENET, preview
 from tta_core.inputs.images import at_working_size, decode_image
-from tta_core.inputs.prompt_file import decode_context, pack_context
+from tta_core.inputs.prompt_file import decode_prompt, pack_prompt
 from tta_core.methods import METHODS, QUICK_METHODS
 from tta_core.methods.mta import MTASettings
 from tta_core.methods.tnt import TNTSettings
@@ -30,7 +29,7 @@ from tta_core.projection import umap_is_ready
 from tta_core.run.attachments import extra_view
 from tta_core.run.device_work import FirstLook
 from tta_core.run.file import pack_run, unpack_run
-from tta_core.run.pipeline import check_methods, computing, revised, with_results
+from tta_core.run.pipeline import check_methods, check_work, computing, revised, with_results
 from tta_core.run.recipe import SPECS, Attachment, CompareSettings, Recipe
 from tta_core.run.record import Run
 from tta_core.ui.examples import EXAMPLES
@@ -95,12 +94,12 @@ class Service:
                 return {"source": self.store.add(Source(at_working_size(decode_image(content, name))))}
             run = unpack_run(content, name)
         form = self.form(run.recipe, run.provenance.model)
-        return {"source": self.store.add(Source(run.image, {"own": run}, run.recipe.classes)), "form": form}
+        return {"source": self.store.add(Source(run.image, {"own": run})), "form": form}
 
     def open_result(self, number: int) -> dict[str, Any]:
         image, recipe, title = self.results.photo(number)
         form = self.form(recipe, self.results.settings["model"])
-        return {"source": self.store.add(Source(image, classes=recipe.classes)), "form": form, "title": title}
+        return {"source": self.store.add(Source(image)), "form": form, "title": title}
 
     @property
     def results(self) -> Evaluation:
@@ -110,7 +109,7 @@ class Service:
 
     def attach_prompt(self, content: bytes, name: str) -> dict[str, str]:
         with self._decoding:
-            return {"token": self.store.add(Attachment(pack_context(decode_context(content, name))))}
+            return {"token": self.store.add(Attachment(pack_prompt(decode_prompt(content, name))))}
 
     def attach_view(self, content: bytes, name: str) -> dict[str, str]:
         with self._decoding:
@@ -131,6 +130,7 @@ class Service:
             name in done and len(run.answers_over_seeds(name)) == recipe.compare.seeds for name in order.methods
         )
         status = {"basis": basis, "needs": None if complete else basis + tuning * (request.tab != "mta")}
+        status["own_classes"] = "" if request.classes is None else preview(recipe.classes)
         if not run:
             return to_json({"status": status})
         if request.tab == "mta" and umap_is_ready():
@@ -164,7 +164,7 @@ class Service:
         source, order, run = self._look_up(request)
         if any(not each.has_photo for each in source.runs.values()):
             raise InputError("This run has only embeddings. That needs a photo.")
-        self.host.check(order.recipe, order.methods)
+        self.host.check(order.recipe, check_work(order.methods, order.recipe))
         earlier = run or next(iter(source.runs.values()), None)
         return {"ticket": self.store.add(replace(source, order=replace(order, earlier=earlier)))}
 
@@ -198,8 +198,6 @@ class Service:
                     yield dict(report)
         except TTAError as error:
             report |= {"error": str(error)}
-        except gr.Error as error:  # ZeroGPU's word that the visitor's quota is spent
-            report |= {"error": error.message}
         except Exception as error:
             logging.getLogger(__name__).exception("A job failed")
             report |= {"error": f"The run failed with an unexpected {type(error).__name__}. The server's log has more."}
@@ -211,7 +209,8 @@ class Service:
         if order := source.order:
             engine = yield from self.host.engine(order.model, order.methods)
             with self.line.place() as waiting:
-                yield from waiting
+                if self.host.shares_one_device:
+                    yield from waiting
                 yield from _thinned(computing(source.image, order.recipe, order.methods, engine, order.earlier))
 
     def _offered(self, model: str) -> str:
@@ -231,14 +230,9 @@ class Service:
         settings = dict(request.settings)
         if (model := settings.pop("model", self.host.model)) not in self.host.offered:
             raise InputError(f"The model must be one of {', '.join(self.host.offered)}.")
-        text = request.classes
         recipe = Recipe.from_flat(
             settings,
-            IMAGENET
-            if text is None
-            else source.classes
-            if source.classes != IMAGENET and text == as_text(source.classes)
-            else parse_classes(text),
+            IMAGENET if request.classes is None else parse_classes(request.classes),
             coop=self.store.get(request.coop, Attachment) if request.coop else None,
             extras=tuple(self.store.get(token, Attachment) for token in request.extras),
         )

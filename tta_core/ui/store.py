@@ -11,7 +11,6 @@ import torch
 from PIL import Image
 
 from tta_core.errors import InputError
-from tta_core.inputs.classes import IMAGENET, Classes
 from tta_core.inputs.limits import MEGABYTE
 from tta_core.run.device_work import FirstLook
 from tta_core.run.recipe import Attachment, Recipe
@@ -37,7 +36,6 @@ class Source:
 
     image: Image.Image
     runs: dict[str, Run] = field(default_factory=dict)  # at the visitor's "own" settings, and at the "papers'"
-    classes: Classes = IMAGENET  # a list that came with it, and may repeat a name as ImageNet's does
     key: str = field(default_factory=secrets.token_hex)  # the same for all of a photo's tickets
     order: Order | None = None  # None once the work is done or cancelled
     look: FirstLook | None = None  # while the work is under way

@@ -13,7 +13,7 @@ TTA.Uploads = class {
     const take = (event, { files: [file] }) => {
       if (!file) return;
       event.preventDefault();
-      this[/\.(txt|csv|tsv|json)$/i.test(file.name) ? "classes" : "photo"](file);
+      this[/\.(txt|csv|tsv|jsonl?|ya?ml|py|names|md)$/i.test(file.name) ? "classes" : "photo"](file);
     };
     document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
     document.addEventListener("drop", (event) => take(event, event.dataTransfer));
@@ -25,7 +25,7 @@ TTA.Uploads = class {
   async send(path, file, progress = { stage: "Reading the file" }) {
     const { status, config } = this.page;
     status.clear("error");
-    if (file.size > config.max_bytes) return status.error(`${file.name} ${config.too_large}`);
+    if (file.size > config.limits[path].bytes) return status.error(file.name + config.limits[path].refusal);
     status.progress(progress);
     const answer = await (await this.page.post(path, file, file.name))?.json();
     status.clear("progress");
@@ -38,12 +38,16 @@ TTA.Uploads = class {
   }
 
   async photo(file) {
-    await this.page.adopt(this.send("open", file), file.name);
+    // A saved run is a ZIP archive, and may be larger than a photo.
+    const start = file.slice(0, 2).text().catch(() => "");
+    await this.page.adopt(start.then((bytes) => this.send(bytes === "PK" ? "run" : "open", file)), file.name);
   }
 
   async classes(file) {
     const read = await this.send("classes", file);
-    if (read) this.apply({ classes: read.text });
+    if (!read) return;
+    this.page.root.querySelector("[data-fold=classes]").open = true; // to show what was read
+    this.apply({ classes: read.text });
   }
 
   async coop(file) {

@@ -1,0 +1,169 @@
+"""Names as they are published, made fit for a prompt. Lists, folders and tables of labels all pass through here.
+
+A rule applies only when every name follows it. So “3 wheeler” keeps its number, and “1 otter, 2 heron” do not.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from tta_core.errors import InputError
+from tta_core.inputs.classes import IMAGENET, class_names, spoken
+from tta_core.inputs.wordnet import WORDNET_ID, imagenet_number
+
+IMAGE_SUFFIX = r"\.(?i:jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif|ppm)"
+MACHINE_ID = r"/[mgt]/\w*\d\w*"  # as in Open Images
+UNDER_INITIAL = r"/?([a-z])/(\1[^\s.]*)"  # as in Places365 and SUN397: /c/chapel/indoor
+_MAX_NUMBERS_AS_NAMES = 101  # 0 to 100
+_MANY = 10
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A class as its source gives it."""
+
+    name: str  # empty where the source has only an id
+    number: int | None = None
+    key: str | None = None  # an id that is not a number
+    written: str = ""  # the name before it was cleaned
+
+
+def tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def cleaned(entries: Sequence[Entry]) -> list[Entry]:
+    """Each with the ids that were part of its name taken out of it, and the rest as words."""
+    result = [replace(entry, name=tidy(entry.name), written=tidy(entry.name)) for entry in entries]
+    for rule in _RULES:
+        result = rule(result)
+    return result
+
+
+def with_imagenet_names(entries: Sequence[Entry]) -> list[Entry]:
+    """A bare WordNet id stands for its ImageNet class. Any other bare id is left for `check_names` to refuse."""
+
+    def name(key: str) -> str:
+        return class_names(IMAGENET)[imagenet_number(key)] if re.fullmatch(WORDNET_ID, key) else key
+
+    return [entry if entry.name else replace(entry, name=name(entry.key or "")) for entry in entries]
+
+
+Rule = Callable[[list[Entry]], list[Entry]]
+Matches = list[re.Match[str]]
+
+
+def _rule(pattern: str, applies: Callable[[Matches], bool] = lambda found: True) -> Rule:
+    """Keeps the pattern's group `name`, and its `number` or `key` where the entry has none yet."""
+    compiled = re.compile(pattern)
+
+    def stripped(entry: Entry, parts: dict[str, str]) -> Entry:
+        number = int(parts["number"]) if entry.number is None and "number" in parts else entry.number
+        return Entry((parts["name"] or "").strip(), number, entry.key or parts.get("key"), entry.written)
+
+    def apply(entries: list[Entry]) -> list[Entry]:
+        matches = [compiled.fullmatch(entry.name) for entry in entries]
+        found = list(filter(None, matches))
+        if len(found) == len(entries):
+            if found and applies(found):
+                return [stripped(entry, match.groupdict()) for entry, match in zip(entries, found, strict=True)]
+        elif compiled.groupindex.keys() - {"name"} and len(found) > 2 * (len(entries) - len(found)) and applies(found):
+            odd = entries[matches.index(None)].name
+            raise InputError(f"“{odd[:60]}” has no id, unlike “{found[0].string[:60]}”. Give it one, or remove it.")
+        return entries
+
+    return apply
+
+
+def _differ(found: Matches) -> bool:
+    """Whether the numbers are all different, and not what tells the names apart, as in “1 star, 2 stars”."""
+    kinds = {spoken(match["name"]).removesuffix("s") for match in found}
+    return len({int(match["number"]) for match in found}) == len(found) < 2 * len(kinds)
+
+
+def _count_from_the_start(found: Matches) -> bool:
+    numbers = [int(match["number"]) for match in found]
+    return _differ(found) and min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
+
+
+def _are_leading_ids(found: Matches) -> bool:
+    numbers = [int(match["number"]) for match in found]
+    padded = any(match["number"].startswith("0") for match in found)
+    rising = numbers[0] <= 1 and numbers == sorted(numbers)
+    return _count_from_the_start(found) or (_differ(found) and (padded or rising or len(found) >= _MANY))
+
+
+def _paths_as_words(entries: list[Entry]) -> list[Entry]:
+    found = [re.fullmatch(UNDER_INITIAL, entry.name) for entry in entries]
+    if not all(found):
+        return entries
+    return [
+        replace(entry, name=match[2].replace("/", " ").strip())
+        for entry, match in zip(entries, filter(None, found), strict=True)
+    ]
+
+
+def _camel_case_as_words(entries: list[Entry]) -> list[Entry]:
+    """CLIP ignores case, so SeaLake would reach it as “sealake”. It knows “youtube” as one word, and that stays."""
+    if not all(re.fullmatch(r"[A-Z][A-Za-z0-9]*", entry.name) for entry in entries):
+        return entries
+    split = [replace(entry, name=re.sub(r"(?<=[a-z])(?=[A-Z])", " ", entry.name)) for entry in entries]
+    joined = [entry.name for entry, words in zip(entries, split, strict=True) if words != entry]
+    if len(joined) < 2 or 2 * sum(name.lower() in _clips_words() for name in joined) >= len(joined):
+        return entries
+    return split
+
+
+@cache
+def _clips_words() -> frozenset[str]:
+    from open_clip import SimpleTokenizer
+
+    return frozenset(token.removesuffix("</w>") for token in SimpleTokenizer().encoder if token.endswith("</w>"))
+
+
+_NUMBER = r"(?P<number>[0-9]{1,9})"
+_UNQUOTE = _rule(r"""["'“‘](?P<name>.*)["'”’]""")
+_KEY_FIRST = _rule(rf"(?P<key>{WORDNET_ID}|{MACHINE_ID})(?:[-–_:=,;| ]+(?P<name>.+))?")
+_NUMBER_FIRST = _rule(rf"{_NUMBER}(?: |[-._](?![0-9]))(?P<name>.+)", _are_leading_ids)
+_RULES: tuple[Rule, ...] = (
+    _rule(r"[-*•] (?P<name>.+)"),
+    _UNQUOTE,
+    _KEY_FIRST,
+    # 1. otter, 1: otter, [1] otter
+    _rule(rf"""[\[("']?{_NUMBER}["']?(?:[.:)\]] | [-–=:] | ?[:=,;|)] ?(?![0-9]))(?P<name>.+)"""),
+    _NUMBER_FIRST,
+    _NUMBER_FIRST,  # CUB has two: 1 001.Grey_Heron
+    _KEY_FIRST,
+    _rule(rf"(?P<name>.*[^-:=,; ])[-:=,; ]+\(?(?P<key>{WORDNET_ID})\)?"),
+    _rule(rf"(?P<name>.*[^:=,; ])[:=,; ]{{1,3}}{_NUMBER}", _count_from_the_start),
+    _UNQUOTE,
+    _paths_as_words,
+    _camel_case_as_words,
+)
+
+# What a name may look like only by exception: "most" of a list's names, or "any" one of them.
+_NOT_NAMES = (
+    ("any", rf"\b{WORDNET_ID}\b|^{MACHINE_ID}", "an id"),
+    ("any", r"^[\])}]+[,;]?$|[\[({]$|^\w[\w .:<>\[\]]{0,80}= ?[\[({]|^<\?xml|<- ?c\(", "code"),
+    ("most", r"^[\w.]+ ?=[^=]", "code"),
+    ("most", r"^LABEL_[0-9]+$|^[0-9a-f]{16,}$|^[0-9]{4,}-n$", "an id"),
+    ("most", rf"(^|: )(\.{{0,2}}/|~/|[A-Za-z]:\\|\w+://)\w|{IMAGE_SUFFIX}\b|^\S+/[0-9]{{4,}}$", "a path"),
+    ("most", r"([ ,;]-?[0-9]+){3}$", "a row of several columns"),
+    ("most", r"\{\}", "a prompt template"),
+)
+
+
+def check_names(names: Sequence[str]) -> None:
+    """Refuses what would make nonsense of the prompts."""
+    for share, pattern, kind in _NOT_NAMES:
+        found = list(filter(re.compile(pattern).search, names))
+        if len(found) > (0 if share == "any" else len(names) / 2):
+            raise InputError(f"“{found[0][:60]}” looks like {kind}, not a class name.")
+    if (tag := re.fullmatch(r"</(\w+)>", names[-1])) and names[0].startswith(f"<{tag[1]}"):
+        raise InputError(f"“{names[0][:60]}” looks like code, not a class name.")
+    if heading := next((name for name in names if name.endswith(":")), None):
+        raise InputError(f"“{heading[:60]}” looks like a heading, not a class name. Remove it.")
+    if len(names) > _MAX_NUMBERS_AS_NAMES and all(map(str.isdecimal, names)):
+        raise InputError("The class list holds only numbers, which look like ids. It needs the classes' names.")

@@ -1,0 +1,59 @@
+"""Device work on a Space's ZeroGPU, which forks a worker for each job and charges the visitor for the time."""
+
+import html
+import math
+import pickle
+import re
+from collections.abc import Iterator
+from contextlib import closing
+
+import gradio as gr
+
+from tta_core.errors import TTAError
+from tta_core.methods import METHODS
+from tta_core.progress import Progress
+from tta_core.run import device_work
+from tta_core.run.device_work import Event, Job, Worker
+
+# Generous guesses for ViT-L/14, never measured on ZeroGPU. A call must ask for no more than the visitor has left.
+_START_SECONDS = 8  # to fork, and to move the weights
+_VIEWS_PER_SECOND = 100
+_PROMPTS_PER_SECOND = 2000
+_PROMPT_TUNING_PASSES = 10  # RLCF's three steps, each forwards and backwards
+_TEMPLATES = 80
+
+
+def seconds_for(job: Job) -> int:
+    recipe, classes = job.recipe, len(job.names)
+    views = recipe.view_count if job.view_embeddings is None else 0
+    prompts = classes * (_TEMPLATES if recipe.is_ensemble else 1) if job.class_embeddings is None else 0
+    for name in job.methods:
+        if name == "tnt":
+            views += 2 * recipe.view_count + 3 * recipe.tnt.steps * recipe.tnt.tuning_views
+        elif METHODS[name].tune:
+            prompts += _PROMPT_TUNING_PASSES * classes
+    return math.ceil(_START_SECONDS + views / _VIEWS_PER_SECOND + prompts / _PROMPTS_PER_SECOND)
+
+
+def _work(job: bytes, seconds: int) -> Iterator[bytes]:
+    yield from map(pickle.dumps, device_work.work(pickle.loads(job)))
+
+
+def worker() -> Worker:
+    """Jobs and events cross as bytes that we pickled ourselves.
+
+    `spaces` would send a tensor by moving it to shared memory, which frees the buffer under any array made from it.
+    """
+    import spaces
+
+    on_gpu = spaces.GPU(_work, duration=lambda job, seconds: seconds)
+
+    def work(job: Job) -> Iterator[Event]:
+        yield Progress("Waiting for a GPU")
+        try:
+            with closing(on_gpu(pickle.dumps(job), seconds_for(job))) as events:
+                yield from map(pickle.loads, events)
+        except gr.Error as error:  # such as a spent quota, in HTML
+            yield TTAError(html.unescape(re.sub(r"<[^>]*>", "", error.message)))
+
+    return work
