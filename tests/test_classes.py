@@ -78,6 +78,10 @@ FILES = {
     "records.json": '{"0": {"id": "0212-n", "label": "tabby cat"}, "1": {"id": "0792-n", "label": "café"}, '
     '"2": {"id": "0213-n", "label": "猫"}}',
     "by-name-records.json": '{"猫": {"id": 2}, "tabby cat": {"id": 0}, "café": {"id": 1}}',
+    "numpy.txt": "array(['tabby cat', 'café', '猫'], dtype=object)",
+    "strings.txt": "[np.str_('tabby cat'), np.str_('café'), np.str_('猫')]",
+    "feature.txt": "ClassLabel(names=['tabby cat', 'café', '猫'], id=None)",
+    "folders.csv": "label,folder_name\ntabby cat,c0\ncafé,c1\n猫,c2",
     "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 
@@ -139,6 +143,12 @@ def test_imagenets_label_files():
         ["Formula 1", "Boeing 747", "Apollo 11"],
         ["grade 0", "grade 1", "grade 2"],
         ["2012 Acura RL", "2012 Audi S4", "2007 BMW 6 Series"],
+        ["18 - 25 years", "26 - 35 years", "36 - 50 years"],
+        ["1 person", "2 people", "3 people"],
+        ["Normal 0", "Stage 1", "Stage 2"],
+        ["Falcon 1", "Saturn 5", "Ariane 4"],
+        ["1 January", "14 February", "25 December"],
+        [f"{1960 + number} {name}" for number, name in enumerate("ABCDEFGHIJK")],
         ["16:9 screen", "4:3 screen"],
         ["Speed limit (20km/h)", "and/or", "Dr. Who"],
         ["[unknown]", "cat", "(none)"],
@@ -151,6 +161,18 @@ def test_names_that_only_resemble_a_rule_stay_as_they_are(names):
     for text in ("\n".join(names), ", ".join(names), json.dumps(names), as_yaml):
         assert parse_classes(text) == tuple(names)
     assert load_classes(names) == tuple(names)
+
+
+@pytest.mark.parametrize(
+    "text", ["(0, 2)\n(4, 6)\n(8, 12)", "Ford Mustang, 1967\nFiat 500, 1957", "1,000 yen\n5,000 yen\n10,000 yen"]
+)
+def test_so_do_names_with_commas_and_numbers(text):
+    assert parse_classes(text) == load_classes(text.splitlines()) == tuple(text.splitlines())
+
+
+def test_class_to_idx_is_read_the_right_way_round_when_its_keys_are_ids():
+    assert load_classes({"n01443537": 1, "n01440764": 0}) == ("tench", "goldfish")
+    assert load_classes({"50": 1, "10": 0}) == load_classes({0: "10", 1: "50"}) == ("10", "50")
 
 
 def test_camel_case_is_split_where_the_whole_list_has_it():
@@ -225,6 +247,8 @@ def test_prompts_read_underscores_as_spaces_and_names_as_text():
         (b"classes = 80\nnames = coco.names", "a.data", "looks like code"),
         (b"<names>\n<name>cat</name>\n<name>dog</name>\n</names>", "a.xml", "looks like code"),
         (b"Abyssinian_100 1 1 1\nAbyssinian_101 1 1 1", "a.txt", "several columns"),
+        (b"id,name\n0,\n1,", "a.csv", "is empty"),
+        (b"Label, Latin Name, Common Name\nn0 , alouatta\t , howler\nn1 , cebus\t , capuchin", "a.txt", "several col"),
         (b"a photo of a {}.\nart of the {}.", "a.txt", "a prompt template"),
         (b"Birds:\nowl\nFish:\ntench", "a.txt", "looks like a heading"),
         (b"id,label\n" + b"".join(b"%d,%d x\n" % (n, n % 2) for n in range(9)), "a.csv", "labels of images"),

@@ -73,6 +73,8 @@ class TestLayouts:
             (["amazon/images/bike/1.jpg", "dslr/images/mug/1.jpg"], None, "such as .*/amazon/images"),
             (["pets/cat/1.jpg", "pets/dog/1.jpg"], None, "lie deeper"),
             (["train2017/1.jpg", "val2017/1.jpg", "extra/1.jpg"], None, "splits, not classes"),
+            (["train/cat.0.jpg", "test1/1.jpg"], None, "splits, not classes"),
+            (["images_part_1/1.jpg", "images_part_2/2.jpg"], None, "which are not classes"),
             (["red_fox/1.jpg", "Red Fox/1.jpg"], None, "one class to CLIP"),
             (["0/a.png", "2/a.png"], {0: "a", 1: "b", 3: "c"}, "numbered 2, which the class list lacks"),
             (["0/a.png", "1/a.png"], {1: "a", 2: "b"}, "numbered 0, which the class list lacks"),
@@ -130,6 +132,7 @@ def test_a_file_of_numbers_is_read_once_they_are_named():
         (["n01440764/a", "n01443537/a"], ["goldfish", "tench"], ["tench", "goldfish"]),
         (["n02088364-Beagle_dog/a", "n02110958-pug/a"], IMAGENET, ["Beagle", "pug"]),
         (["bullet_train/a", "freight_train/a", "test tube/a", "train/a"], None, None),
+        (["images/a", "tables/a", "text/a"], None, None),
         (["3 wheeler/a", "707-320/a", "YouTube/a"], None, None),
     ],
 )
@@ -164,6 +167,8 @@ def test_imagenets_label_files_fit_its_folders(tmp_path):
         ("labels.csv", ",id,breed\n0,1 a,F/A-18\n1,2,Cessna 172", "train/"),
         ("labels.csv", "path,split,label\n1 a.jpg,test,F/A-18\n2.jpg,test,Cessna 172\n3.jpg,train,x", ""),
         ("labels.tsv", "path\tclass_id\tclass_name\n1 a.jpg\t0\tF/A-18\n2.jpg\t1\tCessna 172", ""),
+        ("labels.csv", "filename,Classes,Labels\n1 a.jpg,F/A-18,0\n2.jpg,Cessna 172,1", ""),
+        ("labels.csv", "file,cifar100_label\n/1 a.jpg,F/A-18\n/2.jpg,Cessna 172", "data/"),
         ("val.txt", "1 a.jpg F/A-18\n2.jpg Cessna 172", "val/"),
         (
             "metadata.jsonl",
@@ -226,3 +231,42 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "photos/dog").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "photos/cat/again").symlink_to(tmp_path / "photos")
     assert list(read_folder(tmp_path / "photos").images) == ["cat/1.jpg", "dog/2.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("metadata.csv", "file_name,source\ncat/1.jpg,flickr\ndog/3.jpg,unsplash"),
+        ("credits.txt", "cat/1.jpg CC-BY by A\ncat/2.jpg CC-BY by B"),
+        ("notes.txt", "猫" * 100 + "/犬"),
+        ("cat/masks/1.png", ""),
+    ],
+)
+def test_other_files_leave_the_folders_as_the_classes(tmp_path, name, text):
+    make(tmp_path, "cat/1.jpg", "cat/2.jpg", "dog/3.jpg", name)
+    (tmp_path / name).write_text(text, "utf-8")
+    assert names_by_image(read_folder(tmp_path)) == {"cat/1.jpg": "cat", "cat/2.jpg": "cat", "dog/3.jpg": "dog"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (",id,label\n0,2,cat\n1,0,dog\n2,1,cat", {"0.jpg": "dog", "1.jpg": "cat", "2.jpg": "cat"}),
+        ("file,label\n9.jpg,cat\n0.jpg,dog\n1.jpg,cat", {"0.jpg": "dog", "1.jpg": "cat", "9.jpg": "cat"}),
+        ("id,label\n9,cat\n0,dog\n1,cat", {"0.jpg": "dog", "1.jpg": "cat", "9": "cat"}),
+        ("cat/5\ndog/6", {"cat/5.jpg": "cat", "dog/6.jpg": "dog"}),
+    ],
+)
+def test_an_index_a_missing_first_image_and_bare_paths(tmp_path, text, expected):
+    (make(tmp_path, "0.jpg", "1.jpg", "2.jpg", "cat/5.jpg", "dog/6.jpg") / "labels.csv").write_text(text)
+    assert names_by_image(read_folder(tmp_path / "labels.csv")) == expected
+
+
+def test_a_sample_submission_and_a_list_of_several_numbers_are_not_labels(tmp_path):
+    make(tmp_path, "train/cat/0.png", "test/a.png", "test/b.png", "annotations/trimaps/a.png")
+    (tmp_path / "sample_submission.csv").write_text("file,label\na.png,cat\nb.png,dog")
+    with pytest.raises(TTAError, match="not classes"):
+        read_folder(tmp_path)
+    (tmp_path / "annotations/test.txt").write_text("a 1 1 1\nb 2 2 1")
+    with pytest.raises(TTAError, match="several columns"):
+        read_folder(tmp_path / "annotations/test.txt")

@@ -8,7 +8,7 @@ from tests.browser.conftest import choose, click, drawn, point_at, state, text, 
 from tests.conftest import CLASSES, PHOTOS
 from tta_core import evaluate
 from tta_core.evaluation.results import Results
-from tta_core.inputs.prompt_file import pack_context
+from tta_core.inputs.prompt_file import Prompt, pack_prompt
 from tta_core.ui.examples import EXAMPLES
 
 pytestmark = pytest.mark.browser
@@ -76,7 +76,7 @@ def test_the_ensemble_shows_its_votes(own):
 
 def test_a_coop_prompt_and_extra_images_join_the_run(own, tmp_path):
     before = drawn(own, "classes", "now")
-    (tmp_path / "prompt").write_bytes(pack_context(torch.full((4, 32), 0.01)))
+    (tmp_path / "prompt").write_bytes(pack_prompt(Prompt(torch.full((4, 32), 0.01))))
     upload(own, tmp_path / "prompt", "coop")
     assert drawn(own, "classes", "now") != before
     click(own, "[data-detach=coop]")

@@ -16,7 +16,7 @@ from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, 
 from tta_core.inputs.document_tables import table_in
 from tta_core.inputs.documents import Pairs, parse_document, tree_of
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_CLASSES, MAX_NAME_LENGTH, FilePath, decode_text, read_file
-from tta_core.inputs.names import Entry, check_names, cleaned, tidy, with_imagenet_names
+from tta_core.inputs.names import Entry, are_years, check_names, cleaned, tidy, with_imagenet_names
 
 EXACT = "exact_names"  # {"exact_names": […]} is taken as it stands
 _LONG_LIST = 100  # in a shorter one, with no ids, a repeated name is a slip
@@ -132,7 +132,10 @@ def _is_table(rows: list[list[str]]) -> bool:
     body = rows[1:]
     if len(set(map(len, body))) != 1 or sum(map(bool, body[0])) < 2:
         return False
-    has_ids = any(all(map(tables.is_id, column)) for column in zip(*body, strict=True))
+    if all(row[0].isdecimal() and re.match(r"[0-9]{3}( |$)", row[1]) for row in body):  # 5,000 yen
+        return False
+    ids = [column for column in zip(*body, strict=True) if all(map(tables.is_id, column))]
+    has_ids = any(not (all(map(str.isdecimal, column)) and are_years(map(int, column))) for column in ids)
     return has_ids or (len(rows[0]) > 1 and any(map(tables.is_header, rows[0])))
 
 

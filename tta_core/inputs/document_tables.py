@@ -59,7 +59,9 @@ def _from_list(items: Sequence[object]) -> list[Column]:
 
 def _from_mapping(keys: list[str], values: list[str]) -> list[Column]:
     """From ids to names, or from names to ids."""
-    if 2 * sum(map(is_id, values)) > len(values) and not all(map(is_id, keys)):
+    numbers = [[int(each) for each in side if each.isdecimal() and len(each) < 10] for side in (keys, values)]
+    keys_count = len(numbers[0]) == len(keys) and min(numbers[0], default=0) <= min(numbers[1], default=10**9)
+    if 2 * sum(map(is_id, values)) > len(values) and not keys_count:
         keys, values = values, keys
     elif not any(map(is_id, keys)) and any(is_id(value) or value.lower() in ("true", "false") for value in values):
         raise InputError("The file holds no list of classes, only settings.")

@@ -12,7 +12,8 @@ import yaml
 from tta_core.errors import InputError
 from tta_core.inputs.limits import MAX_SOURCE_BYTES, too_large
 
-_WRAPPERS = ("OrderedDict", "array", "dict", "list", "tuple")  # calls that leave their argument as it is
+# Calls that leave their argument as it is, as in a pasted repr.
+_WRAPPERS = ("OrderedDict", "dict", "dict_keys", "dict_values", "list", "tuple", "array", "str_", "Index", "ClassLabel")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,12 @@ def parse_document(lines: list[str], suffix: str) -> Pairs | list[object] | None
     parsers: list[Callable[[str], object]] = []
     if is_json or first[0] in "[{":
         parsers += [_json, _json_lines]
-    if is_json or first[0] in "[{(" or suffix == ".py" or any(re.match(r"\w[^=]*=\s*[\w.]*[\[({]", x) for x in lines):
+    if (
+        is_json
+        or re.match(r"[\w.]*[\[{(]", first)
+        or suffix == ".py"
+        or any(re.match(r"\w[^=]*=\s*[\w.]*[\[({]", x) for x in lines)
+    ):
         parsers += [_python]
     if re.search(r"""(^|: ?)["']""", first) and all(re.search(r",\s*(#.*)?$", line) for line in lines[:-1]):
         parsers += [lambda inside: _python(f"[{inside}\n]"), lambda inside: _python(f"{{{inside}\n}}")]
@@ -94,8 +100,8 @@ def _literal(node: ast.expr | None) -> object:
             return list(map(_literal, items))
         case ast.Dict(keys, values):
             return Pairs([(str(_literal(key)), _literal(value)) for key, value in zip(keys, values, strict=True)])
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), [argument]) if name in _WRAPPERS:
-            return _literal(argument)
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments, keywords) if name in _WRAPPERS:
+            return _literal(next(iter([*arguments, *(each.value for each in keywords if each.arg == "names")]), None))
         case ast.Constant() | ast.UnaryOp():
             return ast.literal_eval(node)
     raise ValueError("it holds something other than text and numbers")

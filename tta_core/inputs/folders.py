@@ -1,5 +1,6 @@
 """Labelled images as people have them: a folder for each class, a table of paths and labels, or a CoOp split file."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from tta_core.errors import InputError
 from tta_core.inputs.class_lists import ClassSource, load_class_list
 from tta_core.inputs.classes import Classes, preview, spoken
-from tta_core.inputs.label_files import LABEL_SUFFIXES, Labels, read_label_file
+from tta_core.inputs.label_files import LABEL_SUFFIXES, Labels, NoImagesError, read_label_file
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.matching import lister, match_labels
 from tta_core.inputs.tables import is_id
@@ -55,14 +56,16 @@ def _labels_in(root: Path, split: str, is_listed: Callable[[str], bool]) -> tupl
     try:
         folders = folder_labels(root, images, is_listed)
     except InputError:
-        if not tables and failure and not any("/" in image for image in images):
+        if not tables and failure:
             raise failure from None
         if not tables:
             raise
         return _only(root, tables), 0
-    if not all(map(is_listed, set(folders.values()))):
+    if not all(map(is_listed, tops := set(folders.values()))):
+        if tables and len(tops) == 1:
+            return _only(root, tables), 0
         for name, table in tables.items():
-            if _contradicts(table, root, folders):
+            if table.is_declared and _contradicts(table, root, folders):
                 if name in _METADATA:
                     return table, 0
                 raise InputError(
@@ -74,14 +77,18 @@ def _labels_in(root: Path, split: str, is_listed: Callable[[str], bool]) -> tupl
 
 def _tables_in(root: Path, split: str) -> tuple[dict[str, Labels], InputError | None]:
     """The files that label images here, and what is wrong with a file that was surely meant to."""
-    paths = [path for path in sorted(root.iterdir()) if path.suffix.lower() in LABEL_SUFFIXES and path.name[0] != "."]
+    paths = [path for path in sorted(root.iterdir()) if path.suffix.lower() in LABEL_SUFFIXES]
+    paths = [path for path in paths if not re.search(r"^\.|^readme|^licen[cs]e|submission", path.name, re.IGNORECASE)]
     paths = [path for path in paths if path.name in _METADATA] or paths
-    tables, failure = {}, None
+    tables = {}
+    failure: InputError | None = None
     for path in paths if len(paths) <= _MAX_TABLES else []:
         try:
             tables[path.name] = read_label_file(path, split)
+        except NoImagesError as error:
+            failure = error if path.name in _METADATA else failure
         except InputError as error:
-            failure = error if path.suffix.lower() != ".txt" or len(paths) == 1 else failure
+            failure = error if path.suffix.lower() != ".txt" else failure
     return tables, failure
 
 

@@ -98,16 +98,16 @@ def _first_number(numbers: set[int], entries: Sequence[Entry]) -> int:
 def _in_list(labels: dict[str, Entry], listed: ClassList) -> dict[str, int]:
     """By id where both sides have one, and else by name."""
     entries = listed.entries
-    has_wordnet_ids = any(re.fullmatch(WORDNET_ID, entry.key or "") for entry in entries)
-    if not has_wordnet_ids and any(entry.key for entry in labels.values()):
+    if not _has_wordnet_ids(entries) and _has_wordnet_ids(labels.values()):
         entries = _with_wordnet_ids(entries)
+    has_wordnet_ids = _has_wordnet_ids(entries)
     keys = {entry.key: place for place, entry in enumerate(entries) if entry.key}
     indexes = [(spell, _index(entries, spell)) for spell in (spoken, _letters, _first_synonym)]
 
     def find(label: str, entry: Entry) -> int:
         if (key := entry.key or label) in keys:
             return keys[key]
-        if entry.key and any(re.fullmatch(WORDNET_ID, each) for each in keys):
+        if entry.key and has_wordnet_ids:
             raise InputError(f"The class “{label}” is not in the class list.")
         spellings = [entry.written, entry.name] if entry.name else imagenet_spellings()[imagenet_number(key)]
         found = next(filter(None, (index.get(spell(text)) for spell, index in indexes for text in spellings)), set())
@@ -119,6 +119,10 @@ def _in_list(labels: dict[str, Entry], listed: ClassList) -> dict[str, int]:
         return min(found)
 
     return {label: find(label, entry) for label, entry in labels.items()}
+
+
+def _has_wordnet_ids(entries: Iterable[Entry]) -> bool:
+    return any(re.fullmatch(WORDNET_ID, entry.key or "") for entry in entries)
 
 
 def _with_wordnet_ids(entries: Sequence[Entry]) -> tuple[Entry, ...]:

@@ -5,9 +5,10 @@ A rule applies only when every name follows it. So “3 wheeler” keeps its num
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, class_names, spoken
@@ -77,22 +78,44 @@ def _rule(pattern: str, applies: Callable[[Matches], bool] = lambda found: True)
     return apply
 
 
-def _differ(found: Matches) -> bool:
-    """Whether the numbers are all different, and not what tells the names apart, as in “1 star, 2 stars”."""
-    kinds = {spoken(match["name"]).removesuffix("s") for match in found}
-    return len({int(match["number"]) for match in found}) == len(found) < 2 * len(kinds)
+def are_years(numbers: Iterable[int]) -> bool:
+    return all(1800 <= number <= 2100 for number in numbers)
+
+
+def _numbers(found: Matches) -> list[int]:
+    return [int(match["number"]) for match in found]
+
+
+def _could_be_ids(found: Matches) -> bool:
+    """They all differ, and are not what tells the names apart, as in “1 star, 2 stars”."""
+    numbers, kinds = _numbers(found), [spoken(match["name"]).removesuffix("s") for match in found]
+    in_a_row = len(found) < _MANY and any(one == other for one, other in pairwise(kinds))
+    return len(set(numbers)) == len(found) < 2 * len(set(kinds)) and not in_a_row and not are_years(numbers)
 
 
 def _count_from_the_start(found: Matches) -> bool:
-    numbers = [int(match["number"]) for match in found]
-    return _differ(found) and min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
+    numbers = _numbers(found)
+    return _could_be_ids(found) and min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
+
+
+def _are_marked_ids(found: Matches) -> bool:
+    """Punctuation marks them, unless a number follows, as in “18 - 25 years”."""
+    return _count_from_the_start(found) or not all(match["name"][0].isdigit() for match in found)
 
 
 def _are_leading_ids(found: Matches) -> bool:
-    numbers = [int(match["number"]) for match in found]
     padded = any(match["number"].startswith("0") for match in found)
-    rising = numbers[0] <= 1 and numbers == sorted(numbers)
-    return _count_from_the_start(found) or (_differ(found) and (padded or rising or len(found) >= _MANY))
+    sure = padded or _numbers(found)[:2] == [1, 2] or len(found) >= _MANY
+    return _count_from_the_start(found) or (_could_be_ids(found) and sure)
+
+
+def _are_trailing_ids(found: Matches) -> bool:
+    """Many names end in a number. After a bare space, a few must count without a gap."""
+    numbers = _numbers(found)
+    marked = all(re.search(r"^/|\D[:=,;] ?[0-9]+$", match.string) for match in found)
+    if marked or (len(found) >= _MANY and _count_from_the_start(found)):
+        return _could_be_ids(found)
+    return _count_from_the_start(found) and (min(numbers) == 0 or max(numbers) == len(numbers))
 
 
 def _paths_as_words(entries: list[Entry]) -> list[Entry]:
@@ -132,12 +155,12 @@ _RULES: tuple[Rule, ...] = (
     _UNQUOTE,
     _KEY_FIRST,
     # 1. otter, 1: otter, [1] otter
-    _rule(rf"""[\[("']?{_NUMBER}["']?(?:[.:)\]] | [-–=:] | ?[:=,;|)] ?(?![0-9]))(?P<name>.+)"""),
+    _rule(rf"""[\[("']?{_NUMBER}["']?(?:[.:)\]] | [-–=:] | ?[:=,;|)] ?(?![0-9 ]))(?P<name>.+)""", _are_marked_ids),
     _NUMBER_FIRST,
     _NUMBER_FIRST,  # CUB has two: 1 001.Grey_Heron
     _KEY_FIRST,
     _rule(rf"(?P<name>.*[^-:=,; ])[-:=,; ]+\(?(?P<key>{WORDNET_ID})\)?"),
-    _rule(rf"(?P<name>.*[^:=,; ])[:=,; ]{{1,3}}{_NUMBER}", _count_from_the_start),
+    _rule(rf"(?P<name>.*[^:=,; ])[:=,; ]{{1,3}}{_NUMBER}", _are_trailing_ids),
     _UNQUOTE,
     _paths_as_words,
     _camel_case_as_words,
@@ -146,7 +169,7 @@ _RULES: tuple[Rule, ...] = (
 # What a name may look like only by exception: "most" of a list's names, or "any" one of them.
 _NOT_NAMES = (
     ("any", rf"\b{WORDNET_ID}\b|^{MACHINE_ID}", "an id"),
-    ("any", r"^[\])}]+[,;]?$|[\[({]$|^\w[\w .:<>\[\]]{0,80}= ?[\[({]|^<\?xml|<- ?c\(", "code"),
+    ("any", r"^[\])}]+[,;]?$|[\[({]$|^\w[\w .:<>\[\]]{0,80}= ?[\[({]|^<\?xml|<- ?c\(|\w\((\w+=)?\[", "code"),
     ("most", r"^[\w.]+ ?=[^=]", "code"),
     ("most", r"^LABEL_[0-9]+$|^[0-9a-f]{16,}$|^[0-9]{4,}-n$", "an id"),
     ("most", rf"(^|: )(\.{{0,2}}/|~/|[A-Za-z]:\\|\w+://)\w|{IMAGE_SUFFIX}\b|^\S+/[0-9]{{4,}}$", "a path"),

@@ -19,7 +19,12 @@ _KEY = re.compile(f"{WORDNET_ID}|{MACHINE_ID}")
 _ANY_FIGURE = re.compile(r"[-+]?[0-9.,]+%?")
 _KIND = "(class|label|category)"
 _HEADER = re.compile(rf"(({_KIND}|display) ?)?names?|class(es)?|labels?|categor(y|ies)")
-_NAME_HEADERS = (r"display ?name", rf"({_KIND} ?)?names?", r".*name", r"class(es)?|labels?|categor(y|ies)")  # by rank
+_NAME_HEADERS = (
+    r"display ?name",
+    rf"({_KIND} ?)?names?",
+    r"(?!file|folder|dir|path).*name",
+    r"class(es)?|labels?|categor(y|ies)",
+)  # by rank
 _ID_HEADERS = (
     rf"{_KIND} ?(id|index|idx|number|no)",
     rf"id|index|idx|number|no|#|{_KIND}|target|wnid|synset|code|key",
@@ -61,9 +66,11 @@ def content_lines(text: str) -> list[str]:
 
 
 def split_rows(lines: Sequence[str]) -> list[list[str]]:
-    """At the first separator that half of the lines have."""
+    """At a separator that half of the lines have, and the first line too if there is such a one."""
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines[:50]]
-    separator = next((mark for mark in SEPARATORS if 2 * sum(mark in line for line in unquoted) >= len(unquoted)), "\t")
+    counts = {mark: sum(mark in line for line in unquoted) for mark in SEPARATORS}
+    common = [mark for mark, count in counts.items() if 2 * count >= len(unquoted)]
+    separator = next((mark for mark in common if mark in unquoted[0]), next(iter(common), "\t"))
     try:
         rows = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
         return [cells for row in rows if any(cells := [cell.strip() for cell in row])]
@@ -106,7 +113,7 @@ def best_headed(columns: Sequence[Column], ranks: Sequence[str]) -> list[Column]
 
 def entries_of(columns: Sequence[Column]) -> list[Entry]:
     """A row with no name is a gap: the others keep their ids."""
-    if not columns:
+    if all(each.is_headed(_ID_HEADERS[0] + "|id|index") and each.holds(_NUMBER) for each in columns):
         return []
     names = _name_column(columns)
     others = [each for each in columns if each is not names]

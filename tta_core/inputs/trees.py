@@ -16,9 +16,10 @@ _STRAY = re.compile(
     r"|\.(txt|md|csv|tsv|jsonl?|xml|ya?ml|db|ini|lnk|log|py|sh|mat|npy|zip|tar|gz|ttarun|safetensors)$",
     re.IGNORECASE,
 )
-_SPLIT = re.compile(r"(?<![a-z])(train(ing)?|test(ing)?|val(id(ation)?)?)(?![a-z])", re.IGNORECASE)
+_SPLIT = re.compile(r"(?<![a-z])(train(ing)?|test(ing)?|val(id(ation)?)?)[0-9]*(?![a-z])", re.IGNORECASE)
+_SHARD = re.compile(r"(.*[-_ ])?(part|shard|batch|chunk|fold)[-_ ]?[0-9]+", re.IGNORECASE)
 _IMAGES = re.compile(r"(jpeg)?images|imgs?|jpe?g", re.IGNORECASE)
-_ANNOTATIONS = re.compile(r"annotations?|labels|masks|segmentations?|meta", re.IGNORECASE)
+ANNOTATIONS = re.compile(r"annotations?|labels|masks|trimaps|segmentations?|meta", re.IGNORECASE)
 
 
 def images_under(root: Path) -> list[str]:
@@ -52,7 +53,7 @@ def folder_labels(root: Path, images: list[str], is_listed: Callable[[str], bool
     if not all(re.match(WORDNET_ID, top) or is_listed(top) for top in tops):
         _check_names(root, tops)
         _check_depth(root, tops, list(folders.values()))
-    return {image: parts[0] for image, parts in folders.items()}
+    return {image: parts[0] for image, parts in folders.items() if not any(map(ANNOTATIONS.fullmatch, parts[1:]))}
 
 
 def _check_names(root: Path, tops: list[str]) -> None:
@@ -61,7 +62,7 @@ def _check_names(root: Path, tops: list[str]) -> None:
     stems = [_SPLIT.sub("", top).lower() for top in tops if _SPLIT.search(top)]
     if len(set(stems)) < len(stems) or all(map(_SPLIT.fullmatch, tops)):
         raise InputError(f"{root.name} holds {held}, which are splits, not classes. Name one of those.")
-    if any(map(_IMAGES.fullmatch, tops)) or all(map(_ANNOTATIONS.fullmatch, tops)):
+    if 2 * sum(any(kind.fullmatch(top) for kind in (_IMAGES, ANNOTATIONS, _SHARD)) for top in tops) > len(tops):
         raise InputError(
             f"{root.name} holds {held}, which are not classes. Name the folder that holds the classes, or a label file."
         )
