@@ -17,6 +17,12 @@ from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 ROOT = Path(__file__).parent.parent
 APP = (sys.executable, str(ROOT / "app.py"))
 VIEWPORT = ViewportSize(width=1440, height=900)
+SETTLED = """() => {
+    const { state, player, isFetchingFrames } = window.TTA?.page ?? {};
+    return window.Plotly && state?.shown && !state.fetching && !state.job && !state.reading
+        && !state.uploading.length && !isFetchingFrames && !player.drawing
+        && player.figures.every((figure) => !figure.shown || figure.size);
+}"""
 
 
 @dataclass(frozen=True)
@@ -75,11 +81,6 @@ def chromium() -> Iterator[Browser]:
 def settle(page: Page, seconds: float = 240) -> None:
     """Waits until the page has nothing to fetch, compute or draw."""
     page.wait_for_function(
-        """() => {
-            const page = window.TTA?.page;
-            return window.Plotly && page?.shown.token && !page.refreshing && !page.job && !page.player.frame
-                && page.player.figures.every((figure) => !figure.shown || figure.size)
-                && (page.status.element.hidden || page.status.element.dataset.kind !== "progress");
-        }""",
+        SETTLED,
         timeout=seconds * 1000,
     )

@@ -44,28 +44,35 @@ CASES = [
     Case("80 templates, 100 new names", classes=100, settings={"ensemble": "on"}),
 ]
 
+# As while a slider is held, so that the example is not run with them first.
+_CHOOSE = """(changes) => {
+    TTA.page.dispatch({ type: "change", changes, dragging: true });
+    TTA.page.root.addEventListener("change", (event) => event.stopPropagation());
+}"""
 # From the moment a file is chosen: the milliseconds until the first look, and then the result, have been painted.
 _WATCH = """(method) => void (window.timed = new Promise((done) => {
     const { page } = TTA;
-    const before = page.shown;
+    const before = page.state.shown.question.source.id;
     let start, look;
     const painted = (act) => requestAnimationFrame(() => setTimeout(() => act(performance.now() - start)));
     document.addEventListener("change", () => (start = performance.now()), { capture: true, once: true });
     new MutationObserver(() => page.root.matches(".looking") && painted((time) => (look ??= time)))
         .observe(page.root, { attributeFilter: ["class"] });
     page.player.addEventListener("drawn", () => {
-        if (page.shown === before) return;
-        if (page.finished.includes(method)) setTimeout(() => done([look, performance.now() - start]));
-        else if (!page.methods.length && page.player.state.tab === "compare")
+        const { shown, asked, view } = page.state;
+        if (shown.question.source.id === before) return;
+        if (shown.about.finished.includes(method)) setTimeout(() => done([look, performance.now() - start]));
+        else if (!asked.methods.length && view.tab === "compare")
             page.root.querySelector(`[data-method=${method}]`).click();
     });
 }))"""
 
 
 def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) -> tuple[float | None, float]:
-    page.goto(f"{url}?tab={case.method if case.method in ('mta', 'tnt') else 'compare'}")
+    page.goto("about:blank")
+    page.goto(f"{url}?example=cat&tab={case.method if case.method in ('mta', 'tnt') else 'compare'}")
     settle(page)
-    page.evaluate("(form) => TTA.page.form.write(form)", form)
+    page.evaluate(_CHOOSE, form)
     page.evaluate(_WATCH, case.method)
     page.set_input_files("[data-file=photo]", photo)
     look, result = page.evaluate("timed")
@@ -109,7 +116,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, chromium() as browser, serving() as server:
         page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
         upload(page, server.url, CASES[0], PHOTO, {})
-        page.wait_for_function("!TTA.page.umapTimer", timeout=240_000)
+        page.wait_for_function("TTA.page.state.shown.about.umap", timeout=240_000)
         time.sleep(2)
         table("Job", "Encoding", "Python", "Command line", "Page: first look", "Page: result")
         for case in CASES:

@@ -32,16 +32,14 @@ def post(url: str, body: Any) -> Any:
 
 def visit(url: str, photo: bytes) -> float:
     """What the page does with an upload. Returns the top class's probability."""
-    state = {"settings": {"views": str(VIEWS)}, "panels": ["map", "photo", "classes"]}
-    ticket = post(f"{url}tta/book", state | post(f"{url}tta/open?name=photo", photo))["ticket"]
-    session = secrets.token_hex(8)
-    post(
-        f"{url}gradio_api/queue/join",
-        {"data": [], "fn_index": 0, "event_data": {"ticket": ticket}, "session_hash": session},
-    )
-    with urlopen(f"{url}gradio_api/queue/data?session_hash={session}", timeout=120) as events:
-        next(line for line in events if b"process_completed" in line)
-    bars = post(f"{url}tta/scene", state | {"source": ticket})["scene"]["figures"]["classes"]["data"]
+    visitor, source, job = (secrets.token_hex(16) for _ in range(3))
+    question = {"source": source, "settings": {"views": str(VIEWS)}}
+    request = {"visitor": visitor, "question": question, "panels": ["map", "photo", "classes"]}
+    post(f"{url}tta/files/photo/{source}", photo)
+    report = post(f"{url}tta/jobs/{job}/start", request)
+    while not report.get("done"):
+        report = post(f"{url}tta/jobs/{job}/news?after={report['number']}", b"")
+    bars = post(f"{url}tta/scene", request)["scene"]["figures"]["classes"]["data"]
     return max(next(each for each in bars if each.get("uid") == "now")["x"]["values"][-1])
 
 
@@ -67,10 +65,9 @@ def main() -> None:
                 visits = [crowd.submit(visit, server.url, photo) for photo in photos]
                 time.sleep(2)  # until the model is busy
                 start = time.perf_counter()
-                change = {"mta_lambda_affinity": str(turn / 4)}
+                question = {"source": "example:cat", "settings": {"mta_lambda_affinity": str(turn / 4)}}
                 post(
-                    f"{server.url}tta/scene",
-                    {"source": "example:cat", "settings": change, "panels": ["map", "classes"]},
+                    f"{server.url}tta/scene", {"visitor": "0" * 32, "question": question, "panels": ["map", "classes"]}
                 )
                 waits.append(time.perf_counter() - start)
                 wrong += sum(abs(done.result() - right) > 1e-3 for done, right in zip(visits, expected, strict=True))

@@ -15,6 +15,7 @@ class Scheduler(http.server.BaseHTTPRequestHandler):
         if url.path != "/schedule":
             return self.answer(200, "")
         server.durations.append(int(parse_qs(url.query)["durationSeconds"][0]))
+        server.tokens.append(parse_qs(url.query).get("token", [None])[0])
         if server.next_waits.is_set():  # it is queued, until it is told that no GPU came
             server.next_waits.clear()
             self.answer(200, "", "text/event-stream")
@@ -36,7 +37,8 @@ class Scheduler(http.server.BaseHTTPRequestHandler):
 def scheduler(folder):
     """Its `env` is a ZeroGPU Space's."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Scheduler) as server:
-        server.durations, server.next_waits, server.give_up = [], threading.Event(), threading.Event()
+        server.durations, server.tokens = [], []
+        server.next_waits, server.give_up = threading.Event(), threading.Event()
         (folder / "cgroup").write_text("0::/space")
         server.env = {
             "SPACE_ID": "a/b",

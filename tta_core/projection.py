@@ -7,6 +7,7 @@ import threading
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,8 @@ Points = NDArray[np.float32]
 
 _UMAPS_KEPT = 64
 _SAME_VIEW = 1e-4  # embeddings that differ by less are one point
-_one_fit_at_a_time = threading.RLock()  # concurrent fits abort the process under numba's workqueue layer
-_umap_ready = threading.Event()
+_one_fit_at_a_time = threading.Lock()  # concurrent fits abort the process under numba's workqueue layer
+_umap_warming, _umap_ready = threading.Event(), threading.Event()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,22 +112,29 @@ def umap_is_ready() -> bool:
     return _umap_ready.is_set()
 
 
+def umap_is_warming() -> bool:
+    return _umap_warming.is_set() and not _umap_ready.is_set()
+
+
 def warm_up_umap() -> threading.Thread:
     """Make UMAP ready without blocking. Its first use on a machine compiles for most of a minute.
 
-    Compiling holds the interpreter lock, so a low-priority process fills numba's disk cache first.
+    Compiling holds the interpreter lock, so another process fills numba's disk cache first.
     """
 
     def warm() -> None:
-        search_path = os.pathsep.join(sys.path)
-        command = [sys.executable, "-m", __name__]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         try:
-            with _one_fit_at_a_time:  # a fit that is asked for meanwhile waits, and does not compile again
-                subprocess.run(command, env=os.environ | {"PYTHONPATH": search_path}, capture_output=True, check=False)
-                _practice_fit()
+            with subprocess.Popen(
+                [sys.executable, "-m", __name__], env=environment, stdin=subprocess.PIPE, **quiet
+            ) as child:
+                child.wait()
+            _practice_fit()
         finally:
             _umap_ready.set()  # if it is broken, let the next fit say so
 
+    _umap_warming.set()
     thread = threading.Thread(target=warm, daemon=True)
     thread.start()
     return thread
@@ -136,7 +144,11 @@ def _practice_fit() -> None:
     umap(np.random.default_rng(0).normal(size=(32, 8)).astype(np.float32), MapSettings())
 
 
+def _end_with_the_parent() -> None:
+    os.read(0, 1)  # the pipe closes however the parent ends
+    os._exit(0)
+
+
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(19)
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
     _practice_fit()

@@ -1,8 +1,11 @@
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from benchmarks.harness import chromium, serving, settle
+from tests.conftest import ROOT
+from tta_core import load_run
 
 
 @pytest.fixture(scope="package")
@@ -12,9 +15,30 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def tiny_server(tiny_name):
-    with serving("--model", tiny_name) as server:
+def gate_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("gate") / "closed"
+
+
+@pytest.fixture(scope="package")
+def tiny_server(tiny_name, gate_file):
+    command = [sys.executable, str(ROOT / "tests/gated_app.py")]
+    with serving("--model", tiny_name, command=command, env={"GATE": str(gate_file)}) as server:
         yield server
+
+
+@pytest.fixture
+def gate(gate_file):
+    """Inside it, the tiny server's model stands still."""
+
+    @contextmanager
+    def closed():
+        gate_file.touch()
+        try:
+            yield
+        finally:
+            gate_file.unlink()
+
+    return closed
 
 
 @pytest.fixture
@@ -52,7 +76,7 @@ def drawn(page, panel, uid):
 
 
 def state(page, key):
-    return page.evaluate("(key) => TTA.page.player.state[key]", key)
+    return page.evaluate("(key) => TTA.page.player.frame[key]", key)
 
 
 def click(page, selector):
@@ -64,30 +88,41 @@ def choose(page, key, value):
     click(page, f"[data-set={key}][value={value}]")
 
 
-def type_in(page, name, value):
+def enter(page, name, value):
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     page.fill(f"[name={name}]", str(value))
     if name == "classes":
         page.click("[data-use-classes]")
     else:
         page.press(f"[name={name}]", "Tab")
+
+
+def type_in(page, name, value):
+    enter(page, name, value)
     settle(page)
 
 
 def upload(page, path, kind="photo"):
-    with page.expect_response("**/tta/*?name=*"):
+    with page.expect_response("**/tta/files/**"):
         page.set_input_files(f"[data-file={kind}]", path)
-    page.wait_for_timeout(50)
     settle(page)
+
+
+def saved_run(page, path):
+    """From the export dialog, which is open."""
+    with page.expect_download(timeout=240_000) as download:
+        page.click("[data-format=ttarun]")
+    download.value.save_as(path)
+    return load_run(path)
 
 
 def text(page, selector):
     return page.locator(f"{selector}:visible").first.text_content()
 
 
-def point_at(page, panel, x, y):
-    """Moves the mouse to a place on a figure, in data units."""
-    left, top = page.evaluate(
+def place_of(page, panel, x, y):
+    """Where on the screen a place on a figure is, given in data units."""
+    return page.evaluate(
         """([panel, x, y]) => {
             const figure = document.querySelector(`[data-figure=${panel}]`);
             const { xaxis, yaxis } = figure._fullLayout;
@@ -96,6 +131,10 @@ def point_at(page, panel, x, y):
         }""",
         [panel, x, y],
     )
+
+
+def point_at(page, panel, x, y):
+    left, top = place_of(page, panel, x, y)
     page.mouse.move(left, top)
     page.wait_for_timeout(150)  # Plotly throttles hovering
     settle(page)

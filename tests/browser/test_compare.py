@@ -24,7 +24,7 @@ def own(page):
 
 def test_quick_methods_appear_at_once_and_costly_ones_on_request(own):
     booked = []
-    own.on("request", lambda request: "tta/book" in request.url and booked.append(request))
+    own.on("request", lambda request: request.url.endswith("/start") and booked.append(request))
     choose(own, "tab", "compare")
     assert all(
         label in text(own, "[data-figure=compare]")
@@ -50,7 +50,7 @@ def test_comparing_uses_the_papers_settings_and_leaves_the_visitors_run_alone(ow
     choose(own, "tab", "compare")
     click(own, "[data-method=tnt]")
     booked = []
-    own.on("request", lambda request: "tta/book" in request.url and booked.append(request))
+    own.on("request", lambda request: request.url.endswith("/start") and booked.append(request))
     choose(own, "tab", "tnt")
     assert (len(drawn(own, "loss", 0)["y"]), booked) == (11, [])
 
@@ -88,22 +88,6 @@ def test_a_coop_prompt_and_extra_images_join_the_run(own, tmp_path):
         view for view, width in zip(views["customdata"], views["marker"]["line"]["width"], strict=True) if width > 1
     } == {64, 65}
     assert "extra image" in text(own, "[data-figure=map]")
-
-
-def test_closing_the_tab_frees_the_model_for_the_next_visitor(visit, tiny_server):
-    first, second = visit(tiny_server.url), visit(tiny_server.url)
-    choose(first, "tab", "compare")
-    type_in(first, "views", 512)
-    first.evaluate(
-        "TTA.page.methods = ['tnt', 'tpt'];"
-        "TTA.page.form.write({ settings: { seeds: '10', augmix: 'on' } }); TTA.page.change(true)"
-    )
-    first.wait_for_selector(".status:has-text(' of ')")
-    second.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
-    second.wait_for_selector(".status:has-text('1 ahead of you')")
-    assert first.evaluate("TTA.page.job.results") < 8
-    first.close()
-    second.wait_for_selector("[data-title]:text('coffee.png')", timeout=20_000)
 
 
 def test_a_webcam_photo_is_uploaded(browser, tiny_server):

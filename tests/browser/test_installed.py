@@ -18,7 +18,9 @@ pytestmark = [pytest.mark.browser, pytest.mark.real]
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_serves_its_examples_and_classifies_a_photo(origin, tmp_path, visit):
     source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "node_modules", "*.egg-info", "__pycache__")
+    )
     if origin == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--wheel", source], check=True)
         package = shutil.move(next((source / "dist").iterdir()), tmp_path)

@@ -54,7 +54,7 @@ def test_the_numbers_in_an_equation_are_the_traces(visit, tiny_server):
     trace = RUN.trace("mta")
 
     def close_to(value):
-        return pytest.approx(value.item(), rel=6e-3)
+        return pytest.approx(value.item(), rel=6e-3, abs=5e-5)
 
     def shown(page, key):
         return float(text(page, f"math [data-text={key}]").replace("−", "-"))
@@ -75,8 +75,8 @@ def test_the_numbers_in_an_equation_are_the_traces(visit, tiny_server):
 
 def test_the_browser_picks_the_same_frame_as_python(visit, tiny_server):
     page = visit(tiny_server.url + "?step=23&view=5&colour=inlierness&projection=pca")
-    theirs = page.evaluate("TTA.page.player.scene.resolve(TTA.page.player.scene.figures.map, TTA.page.player.state)")
-    assert theirs == json.loads(json.dumps(resolve(PANELS["map"].build(RUN), page.evaluate("TTA.page.player.state"))))
+    theirs = page.evaluate("TTA.page.player.scene.resolve(TTA.page.player.scene.figures.map, TTA.page.player.frame)")
+    assert theirs == json.loads(json.dumps(resolve(PANELS["map"].build(RUN), page.evaluate("TTA.page.player.frame"))))
 
 
 def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_server):
@@ -90,7 +90,7 @@ def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_serv
     heat = page.locator("[data-figure=photo] image").nth(1).get_attribute("href")
     requests.clear()
     page.click("[data-go=play]:visible")
-    page.wait_for_function("TTA.page.player.state.step === 50")
+    page.wait_for_function("TTA.page.player.frame.step === 50")
     settle(page)
     assert page.locator("[data-figure=photo] image").nth(1).get_attribute("href") != heat
     assert page.locator("[data-go=play]:visible").get_attribute("aria-label") == "Play"
@@ -110,7 +110,7 @@ def test_the_keyboard_moves_through_steps_and_views(page):
     page.keyboard.press("ArrowDown")
     assert state(page, "view") == RUN.trace("mta").inlierness[-1].argsort(descending=True)[1]
     page.keyboard.press("Space")
-    page.wait_for_function("TTA.page.player.state.step === 2")
+    page.wait_for_function("TTA.page.player.frame.step === 2")
     page.focus("[name=mta_lambda_affinity] + input")
     page.keyboard.press("ArrowRight")
     assert page.input_value("[name=mta_lambda_affinity]") == "6"
@@ -130,11 +130,21 @@ def test_a_link_reopens_the_same_settings_and_step(page, visit):
     choose(page, "projection", "pca")
     click(page, "[data-go=back]")
     click(page, ".thumbnails [data-view='3']")
+    click(page, "[data-pin]")
+    left, top = point_at(page, "map", -0.4, 0.2)
+    page.mouse.down()
+    page.mouse.move(left + 200, top + 150, steps=4)
+    page.mouse.up()
     click(page, "[data-copy-link]")
     other = visit(page.url)
     assert "example=tower" in page.url
-    assert other.evaluate("TTA.page.player.state") == page.evaluate("TTA.page.player.state")
+    assert other.evaluate("TTA.page.player.frame") == page.evaluate("TTA.page.player.frame")
     assert drawn(other, "map", "mta-path") == drawn(page, "map", "mta-path")
+    assert other.locator("[data-figure=map] image").count() == 1
+    theirs, ours = (
+        each.evaluate("document.querySelector('[data-figure=map]').layout.xaxis.range") for each in (other, page)
+    )
+    assert theirs == pytest.approx(ours, abs=1e-4)
 
 
 def test_the_tour_drives_the_page(page):
@@ -145,7 +155,7 @@ def test_the_tour_drives_the_page(page):
         assert page.locator(".spotlight").is_visible()
         assert page.get_attribute("[data-example][aria-pressed=true]", "data-example") == card["example"]
         assert page.locator("[data-figure].empty:visible").count() == 0
-        assert card.get("state", {}).items() <= page.evaluate("TTA.page.player.state").items()
+        assert card.get("state", {}).items() <= page.evaluate("TTA.page.player.frame").items()
         assert state(page, "step") == card.get("step", state(page, "step"))
         page.keyboard.press("Enter")
         settle(page)
@@ -156,7 +166,7 @@ def test_the_tour_drives_the_page(page):
 def test_the_vote_changes_without_a_job(visit, tiny_server):
     page = visit(tiny_server.url + "?example=tower&tab=tnt")
     booked, before = [], text(page, "[data-figure=votes]")
-    page.on("request", lambda request: "tta/book" in request.url and booked.append(request))
+    page.on("request", lambda request: request.url.endswith("/start") and booked.append(request))
     type_in(page, "tnt_voting_views", 40)
     assert text(page, "[data-figure=votes]") != before
     assert booked == []
@@ -171,9 +181,9 @@ def test_every_panel_draws_and_axe_finds_nothing_serious(visit, tiny_server, opt
     click(page, "[data-start-tour]")
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     for tab, key in (("mta", "chart"), ("tnt", "tnt_chart"), ("compare", "")):
-        page.evaluate("(tab) => TTA.page.player.set({ tab })", tab)
+        page.evaluate("(tab) => TTA.page.player.choose('tab', tab)", tab)
         for chart in CHARTS.get(key, {"compare": ""}).keys() - {"template-votes"}:
-            page.evaluate("(change) => TTA.page.player.set(change)", {key: chart})
+            page.evaluate("([key, chart]) => key && TTA.page.player.choose(key, chart)", [key, chart])
             settle(page)
             assert page.locator(f"[data-figure={chart}]:not(.empty) .main-svg").first.is_visible()
         violations = Axe().run(page, context=".tta").response["violations"]

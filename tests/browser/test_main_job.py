@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving, settle
-from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in, upload
+from tests.browser.conftest import click, drawn, point_at, saved_run, state, text, type_in, upload
 from tests.conftest import CLASSES, INPUTS, PHOTOS
-from tta_core import explore, load_run, save_run
+from tta_core import explore, save_run
 
 pytestmark = pytest.mark.browser
 
@@ -63,8 +63,9 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         assert page.locator(".pairs img").count() == 12
 
         page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
-        page.click(".looking .status button:has-text('Cancel')")
+        page.click(".looking [data-act=cancel]")
         settle(page)
+        assert "The picture is of “coffee.png”, not “rocket.jpg”" in text(page, "[data-row=mark]")
         assert page.locator(".look:visible").count() == 0
         assert text(page, "[data-title]") == "coffee.png"
         assert "Traceback" not in server.log.read_text()
@@ -88,12 +89,12 @@ def test_opens_on_an_example_and_explains_a_model_that_will_not_load(visit, tmp_
 
 def test_a_slow_upload_does_not_replace_a_later_choice(page):
     held = []
-    page.route("**/tta/open*", lambda route: held.append(route))
+    page.route("**/tta/files/**", lambda route: held.append(route))
     page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
     while not held:
         page.wait_for_timeout(10)
     page.click("[data-example=cat]")
-    with page.expect_response("**/tta/open*"):
+    with page.expect_response("**/tta/files/**"):
         held[0].continue_()
     settle(page)
     assert text(page, "[data-title]") == "Trust collapses"
@@ -120,19 +121,6 @@ def test_bad_input_is_named_and_the_last_result_stays(page, act, message):
     assert page.locator(".status").is_hidden()
 
 
-def test_cancelling_keeps_what_was_drawn_and_can_be_undone(page):
-    upload(page, PHOTOS / "coffee.png")
-    choose(page, "tab", "tnt")
-    page.fill("[name=tnt_steps]", "200")
-    page.press("[name=tnt_steps]", "Tab")
-    page.click(".status button:has-text('Cancel')")
-    settle(page)
-    assert "Cancelled" in text(page, ".status")
-    assert len(drawn(page, "loss", 0)["y"]) < 201
-    click(page, ".status button:has-text('Run again')")
-    assert len(drawn(page, "loss", 0)["y"]) == 201
-
-
 def test_a_saved_run_opens_again_with_its_settings(page, visit, tiny_server, tmp_path):
     (tmp_path / "classes.csv").write_text(
         "id,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(CLASSES)), "utf-16"
@@ -140,17 +128,16 @@ def test_a_saved_run_opens_again_with_its_settings(page, visit, tiny_server, tmp
     upload(page, PHOTOS / "rocket.jpg")
     upload(page, tmp_path / "classes.csv", "classes")
     type_in(page, "mta_lambda_affinity", 2.5)
-    with page.expect_download(timeout=240_000) as download:
-        page.click("[data-export]")
-        page.click("[data-format=ttarun]")
-    download.value.save_as(tmp_path / "saved.ttarun")
-    run = load_run(tmp_path / "saved.ttarun")
+    click(page, "[data-pin]")
+    page.click("[data-export]")
+    run = saved_run(page, tmp_path / "saved.ttarun")
     assert (run.class_names, run.recipe.mta.lambda_affinity) == (tuple(CLASSES), 2.5)
 
     other = visit(tiny_server.url)
     upload(other, tmp_path / "saved.ttarun")
     assert other.input_value("[name=mta_lambda_affinity]") == "2.5"
     assert drawn(other, "classes", "now") == drawn(page, "classes", "now")
+    assert other.locator("[data-figure=map] image").count() == 1
 
 
 def test_an_examples_own_settings_do_not_follow_to_an_upload(page):
@@ -210,14 +197,14 @@ def test_a_new_lambda_keeps_the_map_and_its_zoom(page):
 
 def test_a_published_list_is_shown_as_read_before_it_is_encoded(page):
     booked = []
-    page.route("**/tta/book", lambda route: booked.append(route))
+    page.route("**/tta/jobs/*/start", lambda route: booked.append(route))
     page.set_input_files("[data-file=classes]", INPUTS / "classes/same_name_two_ids.txt")
     expect(page.locator("[data-own-classes]")).to_have_text("4 classes: “crane”, “Cardigan”, “cardigan”, “crane”")
     expect(page.locator("[data-own-classes]")).to_be_visible()
     while not booked:
         page.wait_for_timeout(20)
     booked[0].continue_()
-    page.unroute("**/tta/book")
+    page.unroute("**/tta/jobs/*/start")
     settle(page)
     assert text(page, "[data-class-count]") == "4"
 

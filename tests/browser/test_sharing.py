@@ -59,10 +59,23 @@ def test_an_export_has_the_step_zoom_and_callouts_on_screen(visit, tiny_server, 
     page.wait_for_selector("[data-figure-caption]:has-text('MTA at step 10 of 50. The views')")
     with page.expect_request("**/tta/export*") as request, page.expect_download() as download:
         page.click("[data-format=svg]")
-    assert request.value.post_data_json["shot"]["ranges"][0] == zoom
+    assert request.value.post_data_json["view"]["zooms"]["map"][0] == zoom
     assert download.value.suggested_filename == "map.svg"
     svg = ElementTree.parse(download.value.path()).getroot()
     assert len(svg.findall(".//{*}image")) == 1
     assert "rgb(255, 255, 255)" in svg.find("{*}rect").get("style")
     shown = page.evaluate("document.querySelector('.preview > div').layout.xaxis.range")
     assert shown[1] - shown[0] < 0.8
+
+    page.keyboard.press("Escape")
+    click(page, "[data-set=chart][value=affinity]")
+    page.click("[data-export]")
+    with page.expect_download() as download:
+        page.click("[data-format=html]")
+    download.value.save_as(tmp_path / "run.html")
+    offline = visit((tmp_path / "run.html").as_uri())
+    offline.wait_for_selector("[data-figure=affinity] image")
+    assert offline.evaluate("TTA.player.view") == page.evaluate("TTA.page.state.view")
+    assert offline.evaluate("document.querySelector('[data-figure=map]').layout.xaxis.range") == pytest.approx(
+        zoom, abs=0.05
+    )

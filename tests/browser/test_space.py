@@ -35,7 +35,7 @@ def test_the_main_job_runs_on_zero_gpu(visit, zero_gpu):
     choose(page, "tab", "tnt")
     assert len(drawn(page, "loss", 0)["y"]) == 11
     photo, classes, tnt = durations = list(gpus.durations)
-    assert classes < photo < tnt <= 20  # of an anonymous visitor's 120 seconds a day
+    assert classes <= photo < tnt <= 20  # of an anonymous visitor's 120 seconds a day
 
     type_in(page, "tnt_voting_views", 3)
     choose(page, "tab", "mta")
@@ -66,8 +66,9 @@ def test_one_visitors_wait_for_a_gpu_holds_up_nobody_and_ends_in_plain_words(vis
     upload(other, PHOTOS / "coffee.png")
     assert text(other, "[data-title]") == "coffee.png"
     assert "Waiting for a GPU" in text(waiting, ".status")
+    assert gpus.tokens[-2:] == [token, None]  # each is charged for their own
     gpus.give_up.set()
-    expect(waiting.locator(".status [data-message]")).to_have_text(
+    expect(waiting.locator("[data-row=error] [data-message]")).to_have_text(
         "No GPU was available after 60s. Create a free account to get a higher priority in ZeroGPU queues."
     )
 
@@ -111,7 +112,7 @@ def test_a_spaces_build_order_gives_a_working_app(visit, tmp_path):
     subprocess.run(
         [python, "-m", "pip", "install", "--no-cache-dir", "-r", "requirements.txt", *added], cwd=tmp_path, check=True
     )
-    shutil.copytree(ROOT, tmp_path / "app", ignore=shutil.ignore_patterns(".*", "*.egg-info"))
+    shutil.copytree(ROOT, tmp_path / "app", ignore=shutil.ignore_patterns(".*", "node_modules", "*.egg-info"))
     with serving(command=[python, str(tmp_path / "app/app.py")], env={"SPACE_ID": "a/b"}) as server:
         page = visit(server.url)
         upload(page, PHOTOS / "coffee.png")

@@ -19,7 +19,7 @@ from tta_core.inputs.classes import IMAGENET, preview
 from tta_core.inputs.folders import read_folder
 from tta_core.methods import METHODS
 from tta_core.progress import Progress
-from tta_core.run.attachments import coop_prompt, extra_views
+from tta_core.run.attachments import coop_prompt, extra_views, unusual_inputs
 from tta_core.run.file import load_run, save_run
 from tta_core.run.from_embeddings import explore_npz
 from tta_core.run.pipeline import DEFAULT_METHODS, Report, run_recipe, solved
@@ -34,7 +34,7 @@ _MODEL = ("model", "precision", "device")
 def serve(options: Namespace) -> None:
     from tta_core.ui.app import serve
 
-    serve(**given(options, ("host", "port", "results", *_MODEL)))
+    serve(**given(options, ("host", "port", "root_path", "results", *_MODEL)))
 
 
 def run(options: Namespace) -> None:
@@ -139,14 +139,20 @@ def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[Report]:
         close()
 
 
+def _rank(rank: int | None) -> str:
+    return "true class has no votes" if rank is None else f"true class ranks {rank}"
+
+
 def _table(run: Run) -> str:
     made = run.provenance
     lines = [
         f"{made.model} on {made.device} in {made.precision}, {len(run.views)} views, {len(run.class_names):,} classes"
     ]
+    if inputs := unusual_inputs(run.recipe):
+        lines[0] += f", with {' and '.join(inputs)}"
     for name, result in run.summary()["results"].items():
         steps = f", {result['steps']} step{'s' * (result['steps'] != 1)}" if "steps" in result else ""
-        notes = [f"true class ranks {result['true_class_rank'] or 'nowhere'}"] if "true_class_rank" in result else []
+        notes = [_rank(result["true_class_rank"])] if "true_class_rank" in result else []
         if answers := result.get("answers_over_seeds"):
             notes.append(f"the same on {answers.count(answers[0])} of {len(answers)} seeds")
         rows = [(METHODS[name].label + steps, result["top"], notes)]

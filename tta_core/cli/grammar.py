@@ -22,6 +22,7 @@ def grammar() -> argparse.ArgumentParser:
     app = argparse.ArgumentParser(prog="tta-explorer", description="Watch CLIP adapt to a photo at test time.")
     app.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     app.add_argument("--port", type=int, help="(default: the first free port from 7860)")
+    app.add_argument("--root-path", metavar="PATH", help="where a proxy serves the app, such as /user/me/proxy/7860")
     app.add_argument("--results", metavar="DIR", help="show an evaluation's table and galleries")
     app.set_defaults(command=commands.serve)
     subparsers = app.add_subparsers(title="commands", description="With no command, it serves the page.")

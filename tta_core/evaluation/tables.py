@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from tta_core.corruptions import CORRUPTIONS
 from tta_core.errors import ExportError
 from tta_core.evaluation.report import label_of, report
 from tta_core.evaluation.results import Results
@@ -12,6 +13,7 @@ from tta_core.export.pictures import pdf_of
 from tta_core.export.tables import to_csv
 from tta_core.figures import theme
 from tta_core.figures.live import Figure, resolve
+from tta_core.run.recipe import PromptSettings
 from tta_core.storage import write_for_user
 
 Report = dict[str, Any]
@@ -47,9 +49,19 @@ def cells(summary: Report) -> list[list[str]]:
 
 def heading(summary: Report) -> str:
     settings, left = summary["settings"], summary["images_left"]
+    facts = [f"{settings['views']} views"]
+    if settings["augmix"] == "on":
+        facts.append("AugMix")
+    if corruption := CORRUPTIONS.get(settings["corruption"]):
+        facts.append(f"{corruption.label} at severity {settings['severity']}")
+    if settings["coop"] or settings["ensemble"] == "on":
+        facts.append("a trained prompt" if settings["coop"] else "the 80 templates")
+    elif settings["template"] != PromptSettings.template:
+        facts.append(f"the prompt “{settings['template']}”")
     return (
         f"{summary['images']:,} images{f' ({left:,} still to do)' * bool(left)}, labelled by {summary['layout']}; "
-        f"{summary['class_count']:,} classes; {settings['seeds']} seed{'s' * (settings['seeds'] > 1)}; "
+        f"{summary['class_count']:,} classes; {'; '.join(facts)}; "
+        f"{settings['seeds']} seed{'s' * (settings['seeds'] > 1)}; "
         f"{settings['model']} in {settings['precision']}. Gain is over zero-shot, on the same images. "
         f"Seconds are the median for an image, "
         f"after {summary['encoding_seconds']:.2f} s of encoding that all methods share."

@@ -17,20 +17,22 @@ from tta_core.storage import write_for_user
 class Format:
     label: str
     make: Callable[[Still, str], bytes]  # (what to draw, the file's name without its suffix)
-    size: str | None = None  # its default, if not the panel's own
+    is_animated: bool = False  # and so a slide, unless a size is given
 
 
 FORMATS = {
     "pdf": Format("PDF", lambda still, name: pictures.pdf_of(still.draw(), str(still.size))),
     "svg": Format("SVG", lambda still, name: pictures.svg_of(still.draw(), str(still.size))),
     "png": Format("PNG", lambda still, name: pictures.png(still)),
-    "gif": Format("GIF", lambda still, name: pictures.gif(still), "slide"),
-    "mp4": Format("MP4", lambda still, name: pictures.mp4(still), "slide"),
+    "gif": Format("GIF", lambda still, name: pictures.gif(still), is_animated=True),
+    "mp4": Format("MP4", lambda still, name: pictures.mp4(still), is_animated=True),
     "tex": Format("LaTeX", lambda still, name: captions.latex(still, name).encode()),
     "txt": Format("Caption", lambda still, name: (captions.caption(still) + "\n").encode()),
     "csv": Format("CSV", lambda still, name: tables.table(still)),
     "npy": Format("Noise (.npy)", lambda still, name: tables.noise_array(still)),
-    "html": Format("Standalone page", lambda still, name: standalone.page(still).encode()),
+    "html": Format(
+        "Standalone page", lambda still, name: standalone.page(still.run, standalone.viewpoint_of(still)).encode()
+    ),
 }
 
 
@@ -49,7 +51,8 @@ def default_panel(run: Run, kind: str) -> str:
 
 def for_export(run: Run, shot: Shot, kind: str = "pdf") -> Still:
     """On white, at a printed size."""
-    size = shot.size or FORMATS[kind].size or ("double" if shot.panel in (*COMPOSED, "compare") else "column")
+    usual = "double" if shot.panel in (*COMPOSED, "compare") else "column"
+    size = shot.size or ("slide" if FORMATS[kind].is_animated else usual)
     return Still(run, replace(shot, size=size, options={**shot.options, "theme": "light"}))
 
 

@@ -10,6 +10,7 @@ from tta_core.figures.theme import percent
 from tta_core.inputs.classes import IMAGENET
 from tta_core.run.attachments import context_of
 from tta_core.run.recipe import SPECS
+from tta_core.run.record import Run
 
 _SHOWS = {
     "map": "The views on a {projection} of their embeddings, with area showing inlierness; the star is the original, "
@@ -68,7 +69,7 @@ def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str
     """`own` sets the caption's own words, and `theirs` whatever came from a user."""
     run, panel, recipe = still.run, still.shot.panel, still.run.recipe
     method = FIGURES[panel].tab or still.method
-    groups = ("mta_", *["tnt_"] * ("tnt" in run.traces)) if method == "compare" else (f"{method}_",)
+    groups: tuple[str, ...] = ("mta_", *["tnt_"] * ("tnt" in run.traces)) if method == "compare" else (f"{method}_",)
 
     def shows(name: str) -> str:
         return _SHOWS[name].format(projection=still.state["projection"].upper()) + "."
@@ -98,7 +99,16 @@ def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str
             f"The final vote gives {answer(trace.votes)} with the noise and {answer(trace.control_votes)} without."
         )
 
-    made, views = run.provenance, recipe.views
+    if "UMAP" in parts[0]:
+        groups += ("map_",)
+    return " ".join([*parts, settings_sentence(run, groups, own, theirs)])
+
+
+def settings_sentence(
+    run: Run, groups: tuple[str, ...], own: Callable[[str], str] = str, theirs: Callable[[str], str] = str
+) -> str:
+    """What made the run, with the settings whose names start with one of `groups`."""
+    made, recipe, views = run.provenance, run.recipe, run.recipe.views
     facts = [f"{len(run.views)} views", f"{len(run.class_names):,} {'ImageNet ' * (recipe.classes == IMAGENET)}classes"]
     prompt = "the 80 templates as prompts" if recipe.is_ensemble else theirs(f"prompt “{recipe.prompt.template}”")
     if (context := context_of(recipe)) is not None:
@@ -121,11 +131,11 @@ def caption(still: Still, own: Callable[[str], str] = str, theirs: Callable[[str
     if views.corruption != "none":
         facts.append(f"{CORRUPTIONS[views.corruption].label} at severity {views.severity}")
     for name, value in recipe.flat().items():
-        if name.startswith(groups) or (name.startswith("map_") and "UMAP" in parts[0]):
+        if name.startswith(groups):
             spec = SPECS[name]
             label = spec.label if name.startswith("map_") else spec.label.lower()
             facts.append(own(f"{spec.symbol} = {spec.show(value)}" if spec.symbol else f"{label} {spec.show(value)}"))
-    return " ".join([*parts, "; ".join(facts) + "."])
+    return "; ".join(facts) + "."
 
 
 def latex(still: Still, graphic: str) -> str:

@@ -1,5 +1,6 @@
 """Rows of views, for print: the most and least trusted crops, and TNT's views without and with the noise."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from tta_core.figures import pictures, theme
-from tta_core.figures.live import Asset, By, Figure, by, data_uri, digest
+from tta_core.figures.live import Asset, By, Figure, by, data_uri
+from tta_core.figures.noise import amplification, noises_of
 from tta_core.figures.theme import MUTED, SMALL_SIZE, font, hidden_axis, labels, percent
 from tta_core.run.record import Run
 
@@ -72,19 +74,39 @@ def tuning_views_figure(run: Run) -> Figure:
         score, top = run.embeddings.probabilities(embedding).max(0)
         return f"{theme.plain(run.class_names[int(top)], 9)}<br>{percent(float(score))}"
 
-    def noisy(view: int, noise: Any) -> str:
-        clean = np.asarray(run.picture(view))
-        return data_uri(Image.fromarray((clean + 255 * noise.transpose(1, 2, 0)).clip(0, 255).round().astype(np.uint8)))
+    def noisy(view: int, noise: Any, gain: int) -> str:
+        added = np.asarray(run.picture(view)) + 255 * gain * noise.transpose(1, 2, 0)
+        return data_uri(Image.fromarray(added.clip(0, 255).round().astype(np.uint8)))
 
     without = [(exact[view], answer(run.embeddings.views[view])) for view in views]
-    steps = [(digest(noise), noise) for noise in trace.noise.numpy()]
-    with_noise = [
-        (
-            by("tnt_step", [Asset(f"{picture.id}-{key}", partial(noisy, view, noise)) for key, noise in steps]),
-            by("tnt_step", list(map(answer, trace.selected_embeddings[:, place]))),
-        )
-        for place, (view, (picture, _)) in enumerate(zip(views, without, strict=True))
-    ]
-    figure = _gallery({"without the noise": without, "with the noise, at its true strength": with_noise}, 2.1)
-    figure["layout"]["margin"]["b"] = 33
-    return figure
+    noises = list(zip(noises_of(run), trace.noise.numpy(), strict=True))
+
+    def gallery(gain: int, title: str) -> Figure:
+        with_noise = [
+            (
+                by(
+                    "tnt_step",
+                    [
+                        Asset(f"{exact[view].id}-{key.id}-{gain}", partial(noisy, view, noise, gain))
+                        for key, noise in noises
+                    ],
+                ),
+                by("tnt_step", list(map(answer, trace.selected_embeddings[:, place]))),
+            )
+            for place, view in enumerate(views)
+        ]
+        figure = _gallery({"without the noise": without, title: with_noise}, 2.1)
+        figure["layout"]["margin"]["b"] = 33
+        return figure
+
+    gain = amplification(run)
+    galleries = {
+        "true": gallery(1, "with the noise, at its true strength"),
+        "amplified": gallery(gain, f"with the noise, drawn amplified ×{gain}"),
+    }
+    return {part: by("gain", {name: each[part] for name, each in galleries.items()}) for part in ("data", "layout")}
+
+
+def callouts_figure(run: Run, callouts: Sequence[int]) -> Figure:
+    exact = pictures.exact_views(run)
+    return _gallery({"the numbered views": [(exact[view], f"view {view}") for view in callouts]})

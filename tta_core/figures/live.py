@@ -41,6 +41,7 @@ class Asset:
 
     id: str
     make: Callable[[], Any]
+    can_wait: bool = False  # a page with a server asks for it when it comes to it
 
 
 def by(keys: str, values: Sequence[Any] | Mapping[str, Any]) -> By:
@@ -65,7 +66,7 @@ def resolve(node: Any, state: State) -> Any:
     return node
 
 
-def to_json(scene: Any, already_sent: Container[str] = ()) -> str:
+def to_json(scene: Any, already_sent: Container[str] = (), *, defer: bool = False) -> str:
     """`{"scene": …, "assets": …}` for the player."""
     assets: dict[str, Any] = {}
 
@@ -75,7 +76,7 @@ def to_json(scene: Any, already_sent: Container[str] = ()) -> str:
                 return {"$by": keys, "values": values}
             case First(count, values):
                 return {"$first": count, "values": values}
-        if node.id not in already_sent and node.id not in assets:
+        if node.id not in already_sent and node.id not in assets and not (defer and node.can_wait):
             assets[node.id] = node.make()
         return {"$asset": node.id}
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tta_core.figures import map_keys, pictures, theme
-from tta_core.figures.live import By, Figure, First, by, digest, rounded
+from tta_core.figures.live import By, Figure, First, by, rounded
 from tta_core.figures.map_keys import HEADS, LINES, SHRINK, STAR, diameters
 from tta_core.figures.palette import Palette
 from tta_core.figures.theme import INK, MUTED, PAPER, SMALL_SIZE, font, scatter
@@ -112,8 +112,6 @@ def map_figure(run: Run, callouts: Sequence[int] = (), *, with_keys: bool = True
     x_range, y_range = xy(_Plane.ranges)
     x_domain = by("room", {room: [0, 1 - gutter * bool(callouts)] for room, gutter in _GUTTER.items()})
     y_domain = by("room", {room: [bottom, top] for room, top in tops.items()})
-    # The viewer's own zoom lasts until the map itself changes.
-    revision = {name: {zoom: digest(layout, zoom) for zoom in ("all", "path")} for name, layout in layouts.items()}
     return theme.figure(
         data + key_data * with_keys,
         xaxis={"visible": False, "range": x_range, "domain": x_domain},
@@ -123,7 +121,6 @@ def map_figure(run: Run, callouts: Sequence[int] = (), *, with_keys: bool = True
         annotations=names,
         dragmode=by("room", {"wide": "zoom", "narrow": False}),  # on a phone, a drag scrolls the page
         hoverdistance=16,
-        uirevision=by("projection zoom", revision),
         **(key_axes if with_keys else {}),
     )
 

@@ -1,5 +1,6 @@
 """What the MTA tab says at each step: its label, its sentence, and the numbers in its equation."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from tta_core.figures.theme import percent
 from tta_core.methods.common import top_classes
 from tta_core.methods.mta import FORMS, MTATrace, Phase
 from tta_core.projection import place_mode, trustworthiness
+from tta_core.run.attachments import unusual_inputs
 from tta_core.run.record import Run
 
 STILL = 1e-3  # a smaller change in y or m cannot be seen
@@ -91,6 +93,7 @@ def view_story(run: Run) -> dict[str, Any]:
         "view_count": len(run.views),
         "has_photo": run.has_photo,
         "ensemble": run.recipe.is_ensemble,
+        "inputs_note": f"Made with {' and '.join(inputs)}." if (inputs := unusual_inputs(run.recipe)) else "",
         "answer_note": "zero-shot → now" + ", for the templates' mean" * run.recipe.is_ensemble,
         "views": [
             {"name": name, "picture": picture, "classes": classes}
@@ -163,16 +166,20 @@ def _equation(run: Run) -> dict[str, Any]:
     y, kernel = trace.inlierness.double(), trace.kernel[before].double()
     agreement = y[before] @ trace.affinity.double().T
     log_normaliser = ((kernel + settings.lambda_affinity * agreement) / settings.lambda_entropy).logsumexp(1)
+    # The exponent magnifies its terms' rounding by λ / λ_y. With these decimals, a calculator gives the printed y.
+    decimals = max(3, math.ceil(math.log10(200 * max(1, settings.lambda_affinity) / settings.lambda_entropy)))
     return {
         "y": by("step view", significant(y)),
-        "kernel": by("step view", significant(kernel)),
-        "agreement": by("step view", significant(agreement)),
+        "kernel": by("step view", significant(kernel, decimals + 1)),
+        "agreement": by("step view", rounded(agreement, decimals)),
+        "support_decimals": decimals,
+        "normaliser_decimals": 3,
         "pull": by("step view", significant(trace.mode_weights)),
         "bandwidth": by("view", significant(trace.squared_bandwidths.sqrt())),
         "log_normaliser": by("step", rounded(log_normaliser, 3)),
         "total_pull": by("step", significant((y * kernel).sum(1))),
-        "lambda": settings.lambda_affinity,
-        "lambda_y": settings.lambda_entropy,
+        "lambda": f"{settings.lambda_affinity:.10g}",
+        "lambda_y": f"{settings.lambda_entropy:.10g}",
         "normalises_mode": FORMS[settings.preset].normalises_mode,
     }
 

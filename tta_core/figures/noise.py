@@ -14,6 +14,9 @@ from tta_core.run.record import Run
 
 Noise = NDArray[np.float32]
 BINS = 33
+CHANNELS = ("red", "green", "blue")
+VISIBLE_NOISE = 1 / 8  # the amplified noise's bound, on a scale of 0 to 1
+MAX_STEPS_SENT = 20  # a longer run's pictures go to the page as it needs them
 
 
 def in_grey_levels(value: float) -> str:
@@ -29,16 +32,49 @@ def _colour_picture(values: Noise, limit: float) -> str:
     return data_uri(Image.fromarray(_bytes(values, limit).transpose(1, 2, 0)))
 
 
-def _each_step(run: Run, name: str, make: Callable[[Noise], str]) -> By:
-    noise, epsilon = run.trace("tnt").noise.numpy(), run.recipe.tnt.epsilon
-    return by(
-        "tnt_step",
-        [Asset(f"{name}-{digest(row, epsilon, run.recipe.views.seed)}", partial(make, row)) for row in noise],
-    )
+def _series(run: Run, name: str, make: Callable[[Noise], str]) -> list[Asset]:
+    """A picture for each step. The step's embeddings identify it, and are a fiftieth of the noise to digest."""
+    trace, settings = run.trace("tnt"), run.recipe.tnt
+    kind, is_long = digest(name, settings.tuning, run.recipe.views.seed), settings.steps > MAX_STEPS_SENT
+    return [
+        Asset(f"{kind}-{step}-{digest(f)}", partial(make, noise), can_wait=is_long and step < trace.steps)
+        for step, (noise, f) in enumerate(zip(trace.noise.numpy(), trace.selected_embeddings, strict=True))
+    ]
+
+
+def noises_of(run: Run) -> list[Asset]:
+    return _series(run, "noise", lambda noise: _colour_picture(noise, run.recipe.tnt.epsilon))
+
+
+def _reach(run: Run) -> float:
+    """No element can move further."""
+    settings = run.recipe.tnt
+    return min(2 * settings.epsilon, settings.steps * settings.rate) or settings.epsilon
+
+
+def _changes(run: Run) -> list[Asset]:
+    start = run.trace("tnt").noise[0].numpy()
+    return _series(run, "change", lambda noise: _colour_picture(noise - start, _reach(run)))
+
+
+def _channel(run: Run, channel: int) -> list[Asset]:
+    def picture(noise: Noise) -> str:
+        return data_uri(Image.fromarray(_bytes(noise[channel], run.recipe.tnt.epsilon)))
+
+    return _series(run, CHANNELS[channel], picture)
+
+
+def every_series(run: Run) -> list[list[Asset]]:
+    return [noises_of(run), _changes(run), *(_channel(run, channel) for channel in range(len(CHANNELS)))]
 
 
 def noise_pictures(run: Run) -> By:
-    return _each_step(run, "noise", lambda noise: _colour_picture(noise, run.recipe.tnt.epsilon))
+    return by("tnt_step", noises_of(run))
+
+
+def amplification(run: Run) -> int:
+    """The factor at which the noise can be seen on a view."""
+    return max(1, round(VISIBLE_NOISE / run.recipe.tnt.epsilon))
 
 
 def _placed(pictures: By, side: int, axes: str = "") -> Figure:
@@ -65,7 +101,6 @@ def _picture_figure(pictures: By, limit: float, side: int) -> Figure:
         yaxis=blank | {"scaleanchor": "x", "range": [side - 0.5, -0.5]},
         margin=theme.margin() | {"b": by("room", {"wide": 24, "narrow": 38})},
         dragmode=by("room", {"wide": "zoom", "narrow": False}),
-        uirevision="noise",
     )
 
 
@@ -78,25 +113,18 @@ def noise_figure(run: Run) -> Figure:
 
 
 def change_figure(run: Run) -> Figure:
-    settings, start = run.recipe.tnt, run.trace("tnt").noise[0].numpy()
-    reach = min(2 * settings.epsilon, settings.steps * settings.rate) or settings.epsilon  # no element can move further
-    pictures = _each_step(run, f"change-{reach}", lambda noise: _colour_picture(noise - start, reach))
-    return _picture_figure(pictures, reach, run.provenance.resolution)
+    return _picture_figure(by("tnt_step", _changes(run)), _reach(run), run.provenance.resolution)
 
 
 def channels_figure(run: Run) -> Figure:
     epsilon = run.recipe.tnt.epsilon
-
-    def picture(channel: int, noise: Noise) -> str:
-        return data_uri(Image.fromarray(_bytes(noise[channel], epsilon)))
-
     data, images, axes = [], [], {}
     side = run.provenance.resolution
-    for channel, name in enumerate(("red", "green", "blue")):
+    for channel, name in enumerate(CHANNELS):
         suffix = str(channel + 1) if channel else ""
         x, y = f"x{suffix}", f"y{suffix}"
         data.append(scatter([0], [0], "none", xaxis=x, yaxis=y))
-        images.append(_placed(_each_step(run, name, partial(picture, channel)), side, suffix))
+        images.append(_placed(by("tnt_step", _channel(run, channel)), side, suffix))
         place = {"domain": [0.34 * channel, 0.34 * channel + 0.32], "anchor": y, "range": [-0.5, side - 0.5]}
         axes[f"xaxis{suffix}"] = theme.axis(name, showticklabels=False, showgrid=False, constrain="domain", **place)
         axes[f"yaxis{suffix}"] = hidden_axis(anchor=x, scaleanchor=x, constrain="domain", range=[side - 0.5, -0.5])

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tta_core.errors import InputError
-from tta_core.figures import map_keys, theme
+from tta_core.figures import galleries, map_keys, theme
 from tta_core.figures.classes import path_probabilities
 from tta_core.figures.compare import compared
 from tta_core.figures.compose import Cell, compose
@@ -18,6 +18,7 @@ from tta_core.methods import QUICK_METHODS
 from tta_core.run.pipeline import solved
 from tta_core.run.record import Run
 from tta_core.settings import Spec
+from tta_core.viewpoint import Zoom
 
 if TYPE_CHECKING:
     import plotly.graph_objects
@@ -37,6 +38,7 @@ SIZES = {
 }
 SLIDE_HEIGHT = 450
 MAX_FILMSTRIP_STEPS = 8
+_FILMSTRIP_CROPS = 104  # pixels of height
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Shot:
     steps: Sequence[int] = ()  # of a filmstrip
     view: int | None = None
     callouts: Sequence[int] = ()
-    ranges: tuple[tuple[float, float], tuple[float, float]] | None = None  # a zoom, as x and y ranges
+    zooms: Mapping[str, Zoom] = field(default_factory=dict)  # by panel
     options: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -181,7 +183,8 @@ class Still:
 
     def _build(self, name: str) -> Figure:
         if name == "map":
-            return PANELS[name].build(self.run, self.callouts, with_keys=self.shot.panel != "filmstrip")
+            is_frame = self.shot.panel == "filmstrip"
+            return PANELS[name].build(self.run, () if is_frame else self.callouts, with_keys=not is_frame)
         if self.shot.panel == "mta-overview" and name == "classes":
             return PANELS[name].build(self.run, name_width=17)
         if self.shot.panel == "mta-overview" and name == "crops" and self.size == "column":
@@ -190,8 +193,8 @@ class Still:
 
     def _panel(self, name: str, step: int) -> Figure:
         figure = resolve(self._built(name), self.state | {"step": step, "tnt_step": step})
-        if self.shot.ranges and name in (self.shot.panel, "map"):
-            figure["layout"]["xaxis"]["range"], figure["layout"]["yaxis"]["range"] = map(list, self.shot.ranges)
+        if zoom := self.shot.zooms.get(name):
+            figure["layout"]["xaxis"]["range"], figure["layout"]["yaxis"]["range"] = map(list, zoom)
         return figure
 
     def _canvas(self, heights: tuple[int, int]) -> tuple[int, int]:
@@ -213,8 +216,10 @@ class Still:
         steps, tall = self.filmstrip_steps, self.size == "column"
         columns = min(len(steps), 2 if tall else 4)
         rows, key_height = -(-len(steps) // columns), 104 if tall else 56
-        width, height = self._canvas((rows * 165 + key_height, rows * 180 + key_height))
-        across, down = width / columns, (height - key_height) / rows
+        crops_height = _FILMSTRIP_CROPS if self.callouts else 0
+        below = key_height + crops_height
+        width, height = self._canvas((rows * 165 + below, rows * 180 + below))
+        across, down = width / columns, (height - below) / rows
         scores, tops = path_probabilities(self.run).max(1)
         cells = []
         for place, step in enumerate(steps):
@@ -238,10 +243,21 @@ class Still:
                 "borderpad": 0,
             }
             figure["layout"]["annotations"].append(note | {"text": answer, "showarrow": False, "yshift": 4})
+            figure["layout"]["annotations"] += _view_numbers(figure, self.callouts, resolve(theme.INK, self.state))
             box = place % columns * across + 1, place // columns * down, across - 7, down
             cells.append(Cell(figure, f"<b>Step {step}</b>", box))
+        if self.callouts:
+            crops = resolve(galleries.callouts_figure(self.run, self.callouts), self.state)
+            cells.append(Cell(crops, "", (0, height - below, width, crops_height)))
         keys = resolve(map_keys.keys_figure(self.run, stacked=tall), self.state)
         return compose([*cells, Cell(keys, "", (0, height - key_height, width, key_height))], width, height)
+
+
+def _view_numbers(drawn_map: Figure, views: Sequence[int], ink: str) -> list[Figure]:
+    dots = next(trace for trace in drawn_map["data"] if trace["uid"] == "views")
+    places = {view: {"x": x, "y": y} for view, x, y in zip(dots["customdata"], dots["x"], dots["y"], strict=True)}
+    style = {"ax": 12, "ay": -12, "arrowwidth": 0.8, "arrowcolor": ink, "borderpad": 0}
+    return [places[view] | style | {"text": f"<b>{view}</b>", "font": {"size": theme.SMALL_SIZE}} for view in views]
 
 
 def shot_of(panel: str, **choices: Any) -> Shot:

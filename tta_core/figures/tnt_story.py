@@ -7,12 +7,13 @@ from torch import Tensor
 from tta_core.figures import pictures
 from tta_core.figures.live import by, significant
 from tta_core.figures.mta_story import quoted
-from tta_core.figures.noise import in_grey_levels, noise_pictures
+from tta_core.figures.noise import amplification, in_grey_levels, noise_pictures
 from tta_core.figures.palette import Palette
 from tta_core.figures.theme import percent
+from tta_core.methods.common import top_classes
 from tta_core.run.record import Run
 
-VISIBLE_NOISE = 1 / 8  # the amplified noise's bound, on a scale of 0 to 1
+_TIE = 2e-3  # of the largest share, which a high temperature makes small
 
 
 def tnt_story(run: Run) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def tnt_story(run: Run) -> dict[str, Any]:
         ]
 
     exact = pictures.exact_views(run)
-    amplification = max(1, round(VISIBLE_NOISE / settings.epsilon))
+    gain = amplification(run)
     return {
         "tnt_step_count": len(steps),
         "tnt_step_stops": list(steps),
@@ -37,17 +38,17 @@ def tnt_story(run: Run) -> dict[str, Any]:
         "loss": by("tnt_step", significant(trace.loss)),
         "entropy": by("tnt_step", significant(trace.entropy)),
         "consistency": by("tnt_step", significant(trace.consistency)),
-        "alpha": settings.entropy_weight,
-        "beta": settings.consistency_weight,
-        "rate": settings.rate,
+        "alpha": f"{settings.entropy_weight:g}",
+        "beta": f"{settings.consistency_weight:g}",
+        "rate": f"{settings.rate:g}",
         "epsilon": in_grey_levels(settings.epsilon),
         "tuning_views": [{"view": view, "picture": exact[view]} for view in trace.selected_views.tolist()],
         "clean_answers": answers(run.embeddings.views[trace.selected_views]),
         "noisy_answers": by("tnt_step", [answers(row) for row in trace.selected_embeddings]),
         "noise_picture": noise_pictures(run),
         # The noise picture spans ±ε, so this much of it, less mid-grey, is the noise itself.
-        "noise_opacity": by("gain", {"true": 2 * settings.epsilon, "amplified": 2 * settings.epsilon * amplification}),
-        "amplified_label": f"Amplified ×{amplification}",
+        "noise_opacity": by("gain", {"true": 2 * settings.epsilon, "amplified": 2 * settings.epsilon * gain}),
+        "amplified_label": f"Amplified ×{gain}",
     }
 
 
@@ -68,17 +69,30 @@ def _sentence(run: Run, step: int) -> str:
     return f"After this step the views are {sureness} and {closeness}. {loss}"
 
 
+def _winners(run: Run, votes: Tensor) -> list[str]:
+    """The names that share the first place. Two classes of one name are one answer."""
+    tied = int((votes >= (1 - _TIE) * votes.max()).sum())
+    return list(dict.fromkeys(quoted(run, index) for index in top_classes(votes, tied).tolist()))
+
+
+def _listed(names: list[str]) -> str:
+    *first, last = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2:,} others"]
+    return f"{', '.join(first)} and {last}"
+
+
 def _outcome(run: Run) -> str:
     trace = run.trace("tnt")
     if not trace.finished:
         return "The vote comes after the last step."
-    zero_shot, control, answer = (
-        int(each.argmax()) for each in (run.trace("zero-shot").scores, trace.control_votes, trace.votes)
-    )
-    if (rivals := (trace.votes > trace.votes.max() - 1e-3).nonzero().flatten()).numel() > 1:
-        return f"TNT's vote is a tie between {quoted(run, rivals[0])} and {quoted(run, rivals[1])}."
-    if answer != control:
-        return f"The noise changes the vote from {quoted(run, control)} to {quoted(run, answer)}."
+    zero_shot = quoted(run, run.trace("zero-shot").answer)
+    winners, controls = _winners(run, trace.votes), _winners(run, trace.control_votes)
+    if len(winners) > 1:
+        return f"TNT's vote is a tie between {_listed(winners)}."
+    answer = winners[0]
+    if len(controls) > 1:
+        return f"TNT says {answer}. With no noise, the vote is a tie between {_listed(controls)}."
+    if answer != controls[0]:
+        return f"The noise changes the vote from {controls[0]} to {answer}."
     if answer != zero_shot:
-        return f"TNT says {quoted(run, answer)}, but so does the vote with no noise: choosing views did the work."
-    return f"With or without the noise, the vote keeps zero-shot's {quoted(run, answer)}."
+        return f"TNT says {answer}, but so does the vote with no noise: choosing views did the work."
+    return f"With or without the noise, the vote keeps zero-shot's {answer}."

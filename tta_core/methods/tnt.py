@@ -92,6 +92,11 @@ class TNTSettings(Settings):
             raise InputError(f"The TNT preset must be one of {', '.join(cls.PRESETS)}; got {name!r}.")
         return cls(**{**cls.PRESETS[name], **changes})  # type: ignore[arg-type]
 
+    @property
+    def tuning(self) -> Self:
+        """Equal for settings that differ only in the vote, and so learn the same noise."""
+        return replace(self, voting_views=1, temperature=0)
+
     def check_views(self, count: int) -> None:
         if max(self.tuning_views, self.voting_views) > count:
             raise InputError(f"TNT cannot tune on or vote with more views than there are ({count}).")
@@ -207,7 +212,6 @@ def with_votes(trace: TNTTrace, embeddings: Embeddings, settings: TNTSettings) -
 
 def revote(trace: TNTTrace, embeddings: Embeddings, before: TNTSettings, now: TNTSettings) -> TNTTrace | None:
     """The trace under new settings if only the vote has changed, which needs no encoder."""
-    if replace(before, voting_views=now.voting_views, temperature=now.temperature) != now:
+    if before.tuning != now.tuning or now.voting_views > len(embeddings.views):
         return None
-    now.check_views(len(embeddings.views))
-    return with_votes(trace, embeddings, now)
+    return with_votes(trace, embeddings, now) if trace.finished else trace

@@ -55,6 +55,12 @@ def load_model(
     return _loaded[key]
 
 
+def unload_model(name: str) -> None:
+    """Its memory is freed once nothing else holds it."""
+    for key in [key for key in list(_loaded) if key[0] == name]:
+        _loaded.pop(key, None)
+
+
 def needs_download(name: str) -> bool:
     is_loaded = any(key[0] == name for key in list(_loaded))  # ZeroGPU deletes the files once it has the weights
     return name in OPENAI_MODELS and not is_loaded and _cached_weights(name) is None

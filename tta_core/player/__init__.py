@@ -9,7 +9,6 @@ from string import Template
 from tta_core.figures.panels import OPTIONS
 
 FOLDER = Path(__file__).parent
-SCRIPTS = ("scene.js", "panels.js", "playback.js", "player.js")
 HOST_SLOTS = ("actions", "source", "controls", "look", "overlays", "pin", "costly")
 PLOTLY_SCRIPT = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
@@ -35,6 +34,8 @@ CHARTS = {
         "temperature": ("τ", "The final vote at other temperatures. Low τ is a plain vote."),
     },
 }
+# Each switch's choices, the default first. The theme and the room follow the viewer's device.
+CHOICES = {key: list(choices) for key, choices in (OPTIONS | CHARTS).items() if key not in ("theme", "room")}
 FIGURES = (
     *("map", "photo", "classes", "tnt-photo", "noise", "change", "loss", "votes", "compare", "box"),
     *(name for charts in CHARTS.values() for name in charts),
@@ -43,10 +44,6 @@ FIGURES = (
 
 def read(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
-
-
-def script() -> str:
-    return "\n".join(map(read, SCRIPTS))
 
 
 def markup(**filled: str) -> str:

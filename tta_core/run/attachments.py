@@ -8,7 +8,7 @@ from torch import Tensor
 from tta_core.inputs.images import load_image, png_of
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import Prompt, decode_prompt, load_prompt, pack_prompt
-from tta_core.run.recipe import Attachment, Recipe
+from tta_core.run.recipe import Attachment, PromptSettings, Recipe
 
 EXTRA_SIDE = 448
 
@@ -33,3 +33,17 @@ def prompt_of(recipe: Recipe) -> Prompt | None:
 
 def context_of(recipe: Recipe) -> Tensor | None:
     return prompt.context if (prompt := prompt_of(recipe)) else None
+
+
+def unusual_inputs(recipe: Recipe) -> list[str]:
+    """What made a result, beyond the photo's crops and the usual prompt. Whatever shows a result says this."""
+    inputs = []
+    if (context := context_of(recipe)) is not None:
+        inputs.append(f"a trained prompt of {len(context)} vectors")
+    elif recipe.is_ensemble:
+        inputs.append("the 80 templates")
+    elif recipe.prompt != PromptSettings():
+        inputs.append(f"the prompt “{recipe.prompt.template[:80]}”")
+    if count := len(recipe.extras):
+        inputs.append("1 extra image" if count == 1 else f"{count} extra images")
+    return inputs

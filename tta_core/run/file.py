@@ -29,6 +29,7 @@ from tta_core.run.attachments import extra_view
 from tta_core.run.recipe import SPECS, Attachment, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.storage import write_for_user
+from tta_core.viewpoint import Viewpoint
 from tta_core.views import MAX_VIEWS, View
 
 FORMAT = "tta-explorer-run"
@@ -62,14 +63,6 @@ def pack_run(run: Run) -> bytes:
     }
     if run.embeddings.templates is not None:
         tensors["template_embeddings"] = run.embeddings.templates
-    tensors |= {f"repeats/{place}": repeat.view_embeddings for place, repeat in enumerate(run.repeats)}
-    traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
-    for method, plain in traces.items():
-        for name, value in vars(run.traces[method]).items():
-            if isinstance(value, Tensor):
-                tensors[f"{method}/{name}"] = value
-            elif value is not None:
-                plain[name] = value
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -79,10 +72,12 @@ def pack_run(run: Run) -> bytes:
         "class_names": run.class_names,
         "logit_scale": run.embeddings.logit_scale,
         "views": [asdict(view) for view in run.views],
-        "traces": traces,
-        "repeats": [repeat.answers for repeat in run.repeats],
-        "seconds": {name: round(run.seconds[name], 4) for name in traces if name in run.seconds},
+        **_packed_results(run, tensors, ""),
     }
+    if run.papers:
+        manifest["papers"] = _packed_results(run.papers, tensors, "papers/")
+    if run.viewpoint:
+        manifest["viewpoint"] = asdict(run.viewpoint)
     own_storage = {name: tensor.clone(memory_format=torch.contiguous_format) for name, tensor in tensors.items()}
     members = {
         "run.json": json.dumps(manifest, ensure_ascii=False, indent=1).encode(),
@@ -109,6 +104,23 @@ def pack_run(run: Run) -> bytes:
                 compresslevel=1 if len(content) > 50 * MEGABYTE else 4,
             )
     return packed.getvalue()
+
+
+def _packed_results(run: Run, tensors: dict[str, Tensor], prefix: str) -> dict[str, Any]:
+    """Adds the arrays to `tensors`, and returns the rest."""
+    tensors |= {f"{prefix}repeats/{place}": repeat.view_embeddings for place, repeat in enumerate(run.repeats)}
+    traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
+    for method, plain in traces.items():
+        for name, value in vars(run.traces[method]).items():
+            if isinstance(value, Tensor):
+                tensors[f"{prefix}{method}/{name}"] = value
+            elif value is not None:
+                plain[name] = value
+    return {
+        "traces": traces,
+        "repeats": [repeat.answers for repeat in run.repeats],
+        "seconds": {name: round(run.seconds[name], 4) for name in traces if name in run.seconds},
+    }
 
 
 def unpack_run(content: bytes, name: str) -> Run:
@@ -207,19 +219,27 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
         else None,
     )
     layouts = Layouts(embeddings.views.numpy(), {recipe.map: _tensor(tensors, "umap", sizes, ("view", 2)).numpy()})
+    run = Run(image, photo, recipe, provenance, views, names, embeddings, {}, layouts)
+    papers = None
+    if "papers" in manifest:
+        own = {name.removeprefix("papers/"): each for name, each in tensors.items() if name.startswith("papers/")}
+        papers = _with_results(replace(run, recipe=recipe.at_papers_settings()), manifest["papers"], own, sizes)
+    viewpoint = _typed(Viewpoint, manifest, "viewpoint") if "viewpoint" in manifest else None
+    return replace(_with_results(run, manifest, tensors, sizes), papers=papers, viewpoint=viewpoint)
+
+
+def _with_results(run: Run, results: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Run:
+    results = {"seconds": {}, "repeats": []} | results
     traces = {
-        method: _trace(method, manifest["traces"][method], tensors, dict(sizes))
-        for method in with_baselines(manifest["traces"])
+        method: _trace(method, results["traces"][method], tensors, dict(sizes))
+        for method in with_baselines(results["traces"])
     }
-    manifest = {"seconds": {}, "repeats": []} | manifest
+    answers = _typed(list[dict[str, Annotated[int, Field(ge=0, lt=len(run.class_names))]]], results, "repeats")
     repeats = tuple(
-        Repeat(_tensor(tensors, f"repeats/{place}", sizes, ("view", "feature")), answers)
-        for place, answers in enumerate(
-            _typed(list[dict[str, Annotated[int, Field(ge=0, lt=len(names))]]], manifest, "repeats")
-        )
+        Repeat(_tensor(tensors, f"repeats/{place}", sizes, ("view", "feature")), each)
+        for place, each in enumerate(answers)
     )
-    seconds = _typed(dict[str, float], manifest, "seconds")
-    return Run(image, photo, recipe, provenance, views, names, embeddings, traces, layouts, seconds, repeats)
+    return replace(run, traces=traces, repeats=repeats, seconds=_typed(dict[str, float], results, "seconds"))
 
 
 def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Trace:

@@ -15,7 +15,7 @@ from tta_core.inputs.classes import IMAGENET, class_names, index_of
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import MAX_ENSEMBLE_CLASSES, FilePath
 from tta_core.methods import METHODS, with_baselines
-from tta_core.methods.common import Embeddings
+from tta_core.methods.common import Embeddings, Trace
 from tta_core.methods.mta import MTASettings
 from tta_core.methods.tnt import TNTSettings
 from tta_core.model import class_cache
@@ -144,6 +144,15 @@ def check_work(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     return check_methods(methods, recipe)
 
 
+def held_trace(run: Run, name: str, recipe: Recipe) -> Trace | None:
+    """The run's trace as it is under another recipe's settings for that method, if that needs no solving."""
+    trace, revise = run.traces.get(name), METHODS[name].revise
+    before, now = run.recipe.settings_of(name), recipe.settings_of(name)
+    if trace and before != now:
+        return revise(trace, run.embeddings, *before, *now) if revise else None
+    return trace
+
+
 def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
     """The run under another recipe, without the model; None if that needs new embeddings.
 
@@ -153,13 +162,9 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
         return None
     results: Results = {}
     for name in with_baselines([*run.traces, *methods]):
-        method, trace = METHODS[name], run.traces.get(name)
-        before, now = run.recipe.settings_of(name), recipe.settings_of(name)
-        if trace and before != now:
-            trace = method.revise(trace, run.embeddings, *before, *now) if method.revise and trace.finished else None
-        if trace:
+        if trace := held_trace(run, name, recipe):
             results[name] = trace, run.seconds.get(name)
-        elif method.solve:
+        elif METHODS[name].solve:
             results[name] = timed_solve(name, run.embeddings, recipe)
     unchanged = {name for name, (trace, _) in results.items() if trace is run.traces.get(name)}
 
@@ -180,6 +185,11 @@ def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | 
     if result := revised(run, recipe or run.recipe, methods):
         return result
     raise InputError("These settings have not been run yet.")
+
+
+def at_papers_settings(run: Run, methods: Iterable[str]) -> Run:
+    """With those of its costly results that were made at them."""
+    return solved(run.papers or run, methods, run.recipe.at_papers_settings())
 
 
 def computing(

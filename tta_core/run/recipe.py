@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from tta_core.errors import InputError
@@ -113,6 +113,10 @@ class Recipe:
 
     def changed(self, values: Mapping[str, object]) -> Self:
         return self.from_flat({**self.flat(), **values}, self.classes, coop=self.coop, extras=self.extras)
+
+    def at_papers_settings(self) -> Self:
+        """The same views and prompts, with each method as its paper has it."""
+        return replace(self, mta=MTASettings(), tnt=TNTSettings())
 
     def flat(self) -> dict[str, Value]:
         return {

@@ -17,7 +17,10 @@ from tta_core.methods.tnt import TNTTrace
 from tta_core.projection import Layouts, Points
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
+from tta_core.viewpoint import Viewpoint
 from tta_core.views import View
+
+_NO_VOTES = 1e-3  # of the winner's share. Softened votes and tie-breaks leave every class a trace.
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Run:
     layouts: Layouts = field(repr=False)  # shared by runs that have the same views
     seconds: Mapping[str, float] = field(default_factory=dict, repr=False)  # each method's, after the encoding
     repeats: tuple[Repeat, ...] = field(default=(), repr=False)
+    papers: "Run | None" = field(default=None, repr=False)  # at the papers' settings, if TNT ran at those as well
+    viewpoint: Viewpoint | None = field(default=None, repr=False)  # from which the page saved it
 
     def picture(self, view: int, side: int | None = None) -> Image.Image:
         """A view, by default as the encoder saw it."""
@@ -64,12 +69,13 @@ class Run:
         return "vote share" if method == "mta" and self.recipe.is_ensemble else METHODS[method].score
 
     def rank_of_true_class(self, method: str) -> int | None:
-        """None if no true class is named, or if the method gave it nothing."""
+        """None if no true class is named, or if the method gave it no votes."""
         if not (name := self.recipe.compare.true_class.strip()):
             return None
         scores = self.trace(method).scores
         score = scores[index_of(name, self.class_names)]
-        return int((scores > score).sum()) + 1 if score > 0 else None
+        least = _NO_VOTES * scores.max() if self.score_kind(method) == "vote share" else 0
+        return int((scores > score).sum()) + 1 if score > least else None
 
     def answers_over_seeds(self, method: str) -> list[int]:
         return [self.trace(method).answer, *(each.answers[method] for each in self.repeats if method in each.answers)]

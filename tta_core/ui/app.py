@@ -1,87 +1,29 @@
-"""The Gradio app: one HTML component that holds the player, and one queued event that does the model's work."""
+"""The Gradio app: one HTML component that holds the page, and our own routes beside it."""
 
 import gc
 import json
 import os
 import time
-import tomllib
-from collections.abc import Iterator
 from concurrent.futures import wait
-from contextlib import closing
-from typing import Any
 
 import gradio as gr
 
 from tta_core import player
 from tta_core.errors import InputError
-from tta_core.figures.map import MAX_CALLOUTS
-from tta_core.inputs.limits import too_large
-from tta_core.methods.tnt import TNTSettings
 from tta_core.model.device import choose_device
 from tta_core.model.loading import DEFAULT_MODEL
+from tta_core.player.bundle import bundle
 from tta_core.projection import warm_up_umap
-from tta_core.run.recipe import SPECS, Recipe, flat_name
 from tta_core.ui import controls
-from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
+from tta_core.ui.config import page_config
 from tta_core.ui.hosting import Host
-from tta_core.ui.line import MAX_WAITING
 from tta_core.ui.results import Evaluation
-from tta_core.ui.routes import UPLOAD_LIMITS, routes
+from tta_core.ui.routes import routes
 from tta_core.ui.service import Service
-
-SCRIPTS = (
-    "form.js",
-    "status.js",
-    "link.js",
-    "tour.js",
-    "export.js",
-    "results.js",
-    "camera.js",
-    "uploads.js",
-    "look.js",
-    "page.js",
-)
-_MOUNT = """
-TTA.page = new TTA.Page(element.querySelector(".tta"), config, (ticket) => trigger("submit", { ticket }));
-// Loaded here and not in the head, so that the first scene is fetched meanwhile.
-document.head.append(TTA.element("script", { src: "tta/plotly.min.js", onload: () => TTA.page.player.redraw() }));
-watch("value", () => props.value && TTA.page.report(JSON.parse(props.value)));
-"""
-
-
-def _config(service: Service) -> dict[str, Any]:
-    return {
-        "defaults": service.form(Recipe.from_flat(PAGE_SETTINGS)),
-        "presets": {
-            preset: {(flat := flat_name("tnt", name)): SPECS[flat].show(value) for name, value in values.items()}
-            for preset, values in TNTSettings.PRESETS.items()
-        },
-        "examples": {
-            name: {
-                "title": each.title,
-                "caption": each.caption,
-                "credit": each.credit,
-                "form": service.form(each.recipe, DEFAULT_MODEL),
-            }
-            for name, each in EXAMPLES.items()
-        },
-        "tour": tomllib.loads(controls.read("tour.toml"))["card"],
-        "about": {
-            "tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
-            "compare": "Six methods need only the embeddings. Three tune through the model, and run when you ask.",
-        },
-        "models": service.host.offered,
-        "has_results": service.evaluation is not None,
-        "max_callouts": MAX_CALLOUTS,
-        "limits": {kind: {"bytes": size, "refusal": str(too_large("", size))} for kind, size in UPLOAD_LIMITS.items()},
-    }
 
 
 def build(service: Service) -> gr.Blocks:
-    def work(event: gr.EventData) -> Iterator[str]:
-        with closing(service.work(str(event.ticket))) as reports:  # Gradio closes this when the tab closes
-            yield from map(json.dumps, reports)
-
+    """It has no Gradio events: when one's stream breaks, Gradio's client reloads the page."""
     # The template is constant. Nothing that a visitor sends is ever put into it.
     markup = player.markup(
         actions=controls.read("actions.html"),
@@ -92,27 +34,11 @@ def build(service: Service) -> gr.Blocks:
         costly=controls.costly_methods(),
         pin='<button type="button" class="link" data-pin>Pin to the map</button>',
     )
-    script = "\n".join(
-        [player.script(), *map(controls.read, SCRIPTS), f"const config = {json.dumps(_config(service))};", _MOUNT]
-    )
+    script = f"{bundle(controls.FOLDER / 'script/page.js')}\nmount(element, {json.dumps(page_config(service))});"
     styles = player.read("player.css") + controls.read("page.css")
     with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False, delete_cache=(600, 600)) as blocks:
-        page = gr.HTML(
-            html_template=markup,
-            js_on_load=script,
-            head=f"<style>{styles}</style>",
-            apply_default_css=False,
-        )
-        page.submit(
-            work,
-            outputs=page,
-            show_progress="hidden",
-            show_progress_on=[],  # even when hidden, its timer would redraw the page on every frame
-            trigger_mode="multiple",
-            api_visibility="undocumented",
-            concurrency_limit=MAX_WAITING + 4,
-        )
-    return blocks.queue(max_size=4 * MAX_WAITING)
+        gr.HTML(html_template=markup, js_on_load=script, head=f"<style>{styles}</style>", apply_default_css=False)
+    return blocks
 
 
 def _warm_up(service: Service) -> None:
@@ -131,6 +57,7 @@ def serve(
     *,
     host: str | None = None,
     port: int | None = None,
+    root_path: str | None = None,
     results: str | None = None,
     model: str | None = None,
     precision: str | None = None,
@@ -152,6 +79,7 @@ def serve(
         _, address, _ = blocks.launch(
             server_name=host,
             server_port=port,
+            root_path=root_path and root_path.rstrip("/"),
             app_kwargs={"routes": routes(service).routes},
             theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
             favicon_path=controls.FOLDER / "icon.svg",
@@ -160,7 +88,6 @@ def serve(
             run_history=False,
             ssr_mode=False,
             enable_monitoring=False,
-            state_session_capacity=1000,
             prevent_thread_lock=True,
             quiet=True,
         )
@@ -172,4 +99,4 @@ def serve(
     _warm_up(service)
     while True:
         time.sleep(30)
-        service.store.tidy()
+        service.tidy()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tta_core.errors import InputError
 from tta_core.inputs.classes import class_names
 from tta_core.model.device import Device
-from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS, BackgroundModel, load_model
+from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS, BackgroundModel, load_model, unload_model
 from tta_core.progress import Progress
 from tta_core.run import device_work
 from tta_core.run.pipeline import Engine, helper_name
@@ -39,6 +39,10 @@ class Host:
         """The only models that a visitor can name."""
         return tuple(OPENAI_MODELS) if self.model in OPENAI_MODELS else (self.model,)
 
+    def name_for(self, model: str) -> str:
+        """A run from a model that is not on offer goes under the default's name, until it has to be redone."""
+        return model if model in self.offered else self.model
+
     def use_zero_gpu(self) -> None:
         """ZeroGPU takes the weights at launch, so every model loads first. Then only `work` ever gets a GPU."""
         for name in {*self.offered, *filter(None, [helper_name(["rlcf"])])}:
@@ -49,8 +53,17 @@ class Host:
         return self._models.setdefault(name, BackgroundModel(name, self.precision, self.device))
 
     def engine(self, name: str, methods: Iterable[str]) -> Generator[Progress, None, Engine]:
-        model, helper = (yield from self.loader(name).waiting()), helper_name(methods)
+        helper = helper_name(methods)
+        if self.shares_one_device:  # ZeroGPU has taken the weights, and cannot be given them again
+            self._unload_all_but({self.model, name, helper})
+        model = yield from self.loader(name).waiting()
         return Engine(model, (yield from self.loader(helper).waiting()) if helper else None, self.work)
+
+    def _unload_all_but(self, kept: set[str | None]) -> None:
+        """A job that is using one of the others holds on to it until it ends."""
+        for name in set(OPENAI_MODELS) - kept:
+            self._models.pop(name, None)
+            unload_model(name)
 
     def check(self, recipe: Recipe, methods: Iterable[str]) -> None:
         if not self.is_space:

@@ -42,6 +42,18 @@ class Turnstile:
 
     def __init__(self, count: int, patience: float) -> None:
         self._slots, self._patience = threading.Semaphore(count), patience
+        self._inside: dict[str, object] = {}
+
+    @contextmanager
+    def for_one(self, visitor: str) -> Iterator[None]:
+        """So that no one visitor can take every place."""
+        if self._inside.setdefault(visitor, mine := object()) is not mine:
+            raise TTAError("Your last export is still being made. Try again when it is done.")
+        try:
+            with self:
+                yield
+        finally:
+            del self._inside[visitor]
 
     def __enter__(self) -> None:
         if not self._slots.acquire(timeout=self._patience):

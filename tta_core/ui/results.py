@@ -1,5 +1,6 @@
 """An evaluation that was named on the command line. The page picks its photos by number, never by path."""
 
+from collections import Counter, defaultdict
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
@@ -10,14 +11,21 @@ from PIL import Image, ImageOps
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
 from tta_core.evaluation.report import label_of, report
-from tta_core.evaluation.results import PROMPT, Results
+from tta_core.evaluation.results import CONTROL, PROMPT, Results
 from tta_core.inputs.classes import IMAGENET, Classes
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
+from tta_core.methods import METHODS
 from tta_core.run.attachments import coop_prompt
 from tta_core.run.recipe import SPECS, Recipe
 
 GALLERY_SIZE = 48
+
+
+def _where_shown(method: str) -> dict[str, Any]:
+    """The tab that has the method's answer, and the costly methods that it must run."""
+    tab = {"mta": "mta", "tnt": "tnt", CONTROL: "tnt"}.get(method, "compare")
+    return {"tab": tab, "methods": [method] if tab == "compare" and METHODS[method].tune else []}
 
 
 class Evaluation:
@@ -31,28 +39,34 @@ class Evaluation:
         if unreadable := len(summary["unreadable"]):
             self.page["heading"] = f"{self.page['heading']} {unreadable} unreadable images are not counted."
 
-    def _galleries(self) -> dict[str, dict[str, list[dict[str, Any]]]]:
-        """For each method, the photos that it fixed and broke, the most confident first."""
+    def _galleries(self) -> dict[str, dict[str, Any]]:
+        """For each method, the photos that it fixed and broke as the table counts them, the most confident first."""
         names = self._results.manifest["class_names"]
-        changed: dict[str, dict[str, dict[str, Any]]] = {}
+        gains: dict[str, Counter[str]] = defaultdict(Counter)  # method → image → seeds gained, less seeds lost
+        seeds: Counter[str] = Counter()
+        instances: dict[tuple[str, str, int], tuple[float, str, int, str]] = {}
         for record in self._results.records():
-            answers, label = record.get("methods", {}), record["label"]
+            answers, label, image = record.get("methods", {}), record["label"], record["image"]
+            seeds[image] += bool(answers)
             for method, answer in answers.items():
                 before, after = answers["zero-shot"]["top"][0], answer["top"][0]
-                kinds = changed.setdefault(method, {"fixed": {}, "broke": {}})
-                if (before == label) != (after == label):
-                    entry = -answer["confidence"], record["image"], record["seed"], f"{names[before]} → {names[after]}"
-                    kinds["fixed" if after == label else "broke"].setdefault(record["image"], entry)
+                gains[method][image] += (gain := int(after == label) - int(before == label))
+                if gain:
+                    instance = -answer["confidence"], image, record["seed"], f"{names[before]} → {names[after]}"
+                    instances.setdefault((method, image, gain), instance)
 
-        def numbered(entry: tuple[float, str, int, str]) -> dict[str, Any]:
-            self._photos.append(entry[1:3])
-            return {"number": len(self._photos) - 1, "text": entry[3]}
+        def gallery(method: str, sign: int) -> dict[str, Any]:
+            images = [each for each, gain in gains[method].items() if gain * sign > 0]
+            found = sorted(instances[method, each, sign] for each in images if seeds[each] == self.settings["seeds"])
+            photos = []
+            for _, image, seed, text in found[:GALLERY_SIZE]:
+                photos.append({"number": len(self._photos), "text": text})
+                self._photos.append((image, seed))
+            return {"count": len(found), "photos": photos}
 
         return {
-            label_of(method): {
-                kind: list(map(numbered, sorted(found.values())[:GALLERY_SIZE])) for kind, found in kinds.items()
-            }
-            for method, kinds in changed.items()
+            label_of(method): {"fixed": gallery(method, 1), "broke": gallery(method, -1), **_where_shown(method)}
+            for method in gains
             if method != "zero-shot"
         }
 

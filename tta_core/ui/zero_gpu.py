@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 import gradio as gr
+from fastapi import Request
+from gradio.context import LocalContext
 
 from tta_core.errors import TTAError
 from tta_core.methods import METHODS
@@ -33,6 +35,12 @@ def seconds_for(job: Job) -> int:
         elif METHODS[name].tune:
             prompts += _PROMPT_TUNING_PASSES * classes
     return math.ceil(_START_SECONDS + views / _VIEWS_PER_SECOND + prompts / _PROMPTS_PER_SECOND)
+
+
+def charge_to(request: Request) -> None:
+    """`spaces` finds the visitor's token, and the sockets for a worker to close, in the context of a Gradio event."""
+    LocalContext.request.set(gr.Request(request))
+    LocalContext.blocks.set(getattr(request.app, "blocks", None))
 
 
 def _work(job: bytes, seconds: int) -> Iterator[bytes]:

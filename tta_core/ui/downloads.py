@@ -1,0 +1,76 @@
+"""The page's exports. Each is of the result on screen, from where the visitor is looking."""
+
+from dataclasses import replace
+from typing import Any
+
+from tta_core.errors import InputError
+from tta_core.export import FORMATS, export, for_export, format_of, standalone
+from tta_core.export.captions import caption
+from tta_core.export.pictures import for_print
+from tta_core.figures.panels import OPTIONS
+from tta_core.figures.still import FIGURES, Shot
+from tta_core.projection import umap_is_warming
+from tta_core.run.file import SUFFIX, pack_run
+from tta_core.run.record import Run
+from tta_core.ui.holdings import Holdings
+from tta_core.ui.line import Turnstile
+from tta_core.ui.questions import Request
+from tta_core.ui.scenes import callouts_in
+from tta_core.ui.sources import LackingError
+
+
+class Downloads:
+    """An animation takes many seconds, so they wait apart from the rest. A visitor has one of each at a time."""
+
+    def __init__(self) -> None:
+        self._animations, self._others = Turnstile(2, patience=1), Turnstile(3, patience=20)
+
+    def preview(self, request: Request, holdings: Holdings) -> dict[str, Any]:
+        run = _shown(request, holdings, whole=False)
+        still = for_export(run, _shot(request, run))
+        return {"figure": for_print(still), "caption": caption(still)}
+
+    def file(self, request: Request, holdings: Holdings, name: str) -> bytes:
+        kind = SUFFIX if name.endswith(SUFFIX) else format_of(name)
+        is_animated = kind in FORMATS and FORMATS[kind].is_animated
+        run = _shown(request, holdings, whole=kind in (SUFFIX, "html"))
+        view = replace(request.view, callouts=tuple(callouts_in(run, request.view.callouts)))
+        with (self._animations if is_animated else self._others).for_one(request.visitor):
+            if kind == SUFFIX:
+                return pack_run(replace(run, viewpoint=view))
+            if kind == "html":
+                return standalone.page(run, view).encode()
+            return export(run, replace(_shot(request, run), size=None if is_animated else request.size), name)
+
+
+def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
+    """`request.tabs` are those that were complete when the page drew this. The server may have forgotten them since."""
+    tab = request.view.tab
+    run = holdings.whole_run(tab) if whole else holdings.run(tab)
+    if not run or any(holdings.needs(each) for each in request.tabs if whole or each == tab):
+        raise LackingError(work=True)
+    if (whole or tab == "mta") and not run.has_umap and umap_is_warming():
+        raise LackingError(wait="Waiting for UMAP")
+    return run
+
+
+def _shot(request: Request, run: Run) -> Shot:
+    view, panel = request.view, request.figure
+    if panel not in FIGURES:
+        raise InputError("The page asked for a panel that does not exist. Reload it.")
+    if (method := FIGURES[panel].method) not in run.traces:
+        raise InputError("This method has no result yet, so there is no such figure to export.")
+    step = view.tnt_step if method == "tnt" else view.step
+    options = {name: value for name, value in view.options.items() if name in OPTIONS}
+    if options.get("marks") == "dots":  # a print has shapes for them, which also read in grey
+        del options["marks"]
+    return Shot(
+        panel,
+        request.size,
+        step=None if step is None else min(step, run.trace(method).steps),
+        steps=request.steps,
+        view=None if view.selected is None else min(view.selected, len(run.views) - 1),
+        callouts=callouts_in(run, view.callouts),
+        zooms=view.zooms,
+        options=options,
+    )

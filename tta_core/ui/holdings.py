@@ -1,0 +1,121 @@
+"""What the server holds for one question: as much of each tab's result as needs no model, and the work that is left."""
+
+from dataclasses import dataclass, replace
+
+from tta_core.errors import InputError
+from tta_core.figures.live import digest
+from tta_core.methods import METHODS, QUICK_METHODS, with_baselines
+from tta_core.run.pipeline import check_methods, held_trace, revised, with_results
+from tta_core.run.recipe import Recipe
+from tta_core.run.record import Run
+from tta_core.ui.hosting import Host
+from tta_core.ui.questions import Order
+from tta_core.ui.store import Source
+from tta_core.viewpoint import Tab
+
+TABS: tuple[Tab, ...] = ("mta", "tnt", "compare")
+
+
+@dataclass(frozen=True)
+class Holdings:
+    key: str  # the source's, in the store
+    source: Source
+    model: str
+    recipe: Recipe
+    costly: tuple[str, ...]
+    host: Host
+    live: Run | None = None  # a job's, which may be unfinished
+
+    def order(self, tab: Tab) -> Order:
+        return Order.of(tab, self.model, self.recipe, self.costly)
+
+    @property
+    def views_id(self) -> str:
+        return digest(self.key, self.recipe.views_key)
+
+    @property
+    def embeddings_id(self) -> str:
+        return digest(self.views_id, self.model, self.recipe.prompts_key)
+
+    def needs(self, tab: Tab) -> list[str]:
+        """A name for each piece of the model's work that the tab still lacks. Equal names mean the same work."""
+        order, runs = self.order(tab), self._fitting()
+        seeds = order.recipe.compare.seeds
+        pieces: list[object] = [] if runs else ["embeddings"]
+        if max((len(run.repeats) for run in runs), default=0) < seeds - 1:
+            pieces.append(("seeds", seeds))
+        for name in order.methods:
+            if METHODS[name].tune and max((_answers(run, name, order.recipe) for run in runs), default=0) < seeds:
+                pieces.append((name, seeds, order.recipe.tnt.tuning if name == "tnt" else None))
+        return [digest(self.embeddings_id, piece) for piece in pieces]
+
+    def complete_tabs(self) -> list[Tab]:
+        def is_complete(tab: Tab) -> bool:
+            try:
+                return not self.needs(tab)
+            except InputError:  # a setting that only this tab refuses
+                return False
+
+        return list(filter(is_complete, TABS))
+
+    def run(self, tab: Tab) -> Run | None:
+        order = self.order(tab)
+        return self._merged(order.recipe, order.methods)
+
+    def to_go_on_from(self, tab: Tab) -> Run | None:
+        """The run that saves a job the most work."""
+        same_views = [run for run in self._of_this_model() if run.recipe.views_key == self.recipe.views_key]
+        return self.run(tab) or next(iter(same_views or self._of_this_model()), None)
+
+    def whole_run(self, tab: Tab) -> Run | None:
+        """With what every tab has finished, and all of the visitor's settings."""
+        recipe = self.recipe
+        try:
+            check_methods([], recipe)
+        except InputError:  # a true class that only the Compare tab would have refused
+            recipe = replace(recipe, compare=replace(recipe.compare, true_class=""))
+        stored = (name for run in self.source.stored for name in run.traces)
+        run = self._merged(recipe, QUICK_METHODS if tab == "compare" else with_baselines(["mta", *stored]))
+        papers = self._merged(recipe.at_papers_settings(), ())
+        has_own_tnt = papers and "tnt" in papers.traces and papers.recipe.tnt != recipe.tnt
+        return run and replace(run, papers=papers if has_own_tnt else None)
+
+    def _of_this_model(self) -> list[Run]:
+        runs = (*filter(None, [self.live]), *self.source.runs)
+        return [run for run in runs if self.host.name_for(run.provenance.model) == self.model]
+
+    def _fitting(self) -> list[Run]:
+        keys = self.recipe.views_key, self.recipe.prompts_key
+        runs = [run for run in self._of_this_model() if (run.recipe.views_key, run.recipe.prompts_key) == keys]
+        # A stored run from another model goes under this one's name, until this one has made its own.
+        return [run for run in runs if run.provenance.model == runs[0].provenance.model]
+
+    def _merged(self, recipe: Recipe, methods: tuple[str, ...]) -> Run | None:
+        """The quick methods solved, with each costly result from the run that has most of it."""
+        if not (runs := self._fitting()):
+            return None
+        base = max(runs, key=lambda run: len(run.repeats))
+        quick = [name for name in methods if METHODS[name].solve]
+        run = revised(replace(base, traces={n: t for n, t in base.traces.items() if n in quick}), recipe, quick)
+        assert run is not None
+        for name in (name for name, method in METHODS.items() if method.tune):
+            held = [(each, trace) for each in runs if (trace := held_trace(each, name, recipe))]
+            if not held:
+                continue
+            best, trace = max(held, key=lambda pair: _answers(pair[0], name, recipe))
+            answers = best.answers_over_seeds(name)[1:] if trace.finished and trace is best.traces[name] else []
+            repeats = [
+                replace(each, answers={**each.answers, name: answer})
+                for each, answer in zip(run.repeats, answers, strict=False)
+            ]
+            run = replace(run, repeats=(*repeats, *run.repeats[len(repeats) :]))
+            run = with_results(run, {name: (trace, best.seconds.get(name))})
+        return run
+
+
+def _answers(run: Run, name: str, recipe: Recipe) -> int:
+    """For how many of the recipe's seeds the run has a costly method's answer."""
+    trace = held_trace(run, name, recipe)
+    if not (trace and trace.finished):
+        return 0
+    return len(run.answers_over_seeds(name)) if trace is run.traces[name] else 1

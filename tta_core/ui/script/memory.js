@@ -1,0 +1,110 @@
+// Keeps the state across a reload, and gives Back and Forward their steps. The address follows what is on screen.
+
+import { checkedView } from "../../player/script/view.js";
+import { KEPT_MS, newSecret } from "./files.js";
+import { isLink, isOurs, linkTo, readLink } from "./link.js";
+import { upToDate } from "./question.js";
+import { freshStart, savedOf, visitOf } from "./reducer.js";
+
+/** @import { Config, Saved, State, Visit } from "./types.js" */
+
+const SAVE_MS = 400; // Safari allows a hundred changes to the history in thirty seconds
+
+export class Memory {
+  timer = 0;
+  /** @type {State | null} */
+  unsaved = null;
+
+  /**
+   * @param {Config} config
+   * @param {{base: string, isEmbedded: boolean}} address Another site's address and history are left alone.
+   * @param {(visit: Visit) => void} onReturn
+   */
+  constructor(config, { base, isEmbedded }, onReturn) {
+    this.config = config;
+    this.isEmbedded = isEmbedded;
+    this.key = `tta-explorer 1 ${base}`;
+    /** @type {{tab: string, time: number, search?: string, saved?: Saved} | null} */
+    this.last = null;
+    try {
+      const last = JSON.parse(sessionStorage.getItem(this.key) ?? "null");
+      if (last && Date.now() - last.time < KEPT_MS) this.last = last;
+    } catch {
+      // The browser allows no storage.
+    }
+    this.tab = this.last?.tab ?? newSecret();
+    addEventListener("pagehide", () => this.flush());
+    addEventListener("popstate", () => {
+      const visit = this.visit();
+      this.unsaved = null;
+      if (visit) onReturn(visit);
+    });
+  }
+
+  /** @returns {Visit | null} */
+  visit() {
+    const visit = this.isEmbedded ? null : history.state?.tta;
+    return visit ? { ...visit, question: upToDate(this.config, visit.question) } : null;
+  }
+
+  /**
+   * What was there before a reload. A link, or a step Back from another site, keeps only the visitor's photos.
+   * @returns {Saved}
+   */
+  recall() {
+    const { config, last } = this;
+    const search = this.isEmbedded ? "" : location.search;
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+    const own = (last?.saved?.own ?? []).map((each) => ({ ...each, question: upToDate(config, each.question) }));
+    const visit = this.visit();
+    const isReturn = navigation?.type === "back_forward" && visit;
+    const isNewLink = navigation?.type !== "reload" && isLink(config, search) && search !== last?.search;
+    if (last?.saved && !isReturn && !isNewLink) {
+      const { saved } = last;
+      return { ...saved, own, asked: upToDate(config, saved.asked), view: checkedView(config.choices, saved.view) };
+    }
+    const { question, view } = visit && !isNewLink ? visit : readLink(config, search);
+    return { ...freshStart(question, view), own, ...(visit && !isNewLink && { draft: visit.draft }) };
+  }
+
+  /** @param {State} state */
+  save(state) {
+    this.unsaved = state;
+    this.timer ||= setTimeout(() => this.flush(), SAVE_MS);
+  }
+
+  flush() {
+    const state = this.unsaved;
+    clearTimeout(this.timer);
+    Object.assign(this, { timer: 0, unsaved: null });
+    if (!state) return;
+    if (!this.isEmbedded) history.replaceState({ tta: visitOf(state) }, "", this.addressFor(state));
+    try {
+      sessionStorage.setItem(this.key, JSON.stringify({ tab: this.tab, time: Date.now() }));
+      const last = { tab: this.tab, time: Date.now(), search: location.search, saved: savedOf(state) };
+      sessionStorage.setItem(this.key, JSON.stringify(last));
+    } catch {
+      // The browser allows no storage, or a class list of megabytes has filled it. The history still has the question.
+    }
+  }
+
+  /**
+   * Makes a step for Back to return to.
+   * @param {Visit} visit
+   * @param {State} next
+   */
+  leave(visit, next) {
+    if (this.isEmbedded) return;
+    history.replaceState({ tta: visit }, "");
+    history.pushState({ tta: visitOf(next) }, "");
+  }
+
+  /** @param {State} state */
+  addressFor({ shown, view }) {
+    if (!shown) return location.href;
+    const link = linkTo(this.config, shown, view);
+    const others = [...new URLSearchParams(location.search)].filter(([name]) => !isOurs(this.config, name));
+    const search = ["query" in link ? link.query : "", String(new URLSearchParams(others))].filter(Boolean).join("&");
+    return location.pathname + (search && `?${search}`) + location.hash;
+  }
+}

@@ -1,0 +1,72 @@
+// The notices at the foot of the page. Each kind has a row of its own, so that none hides another.
+
+import { all, onClick, one, setText } from "../../player/script/dom.js";
+
+/**
+ * @import { Mark } from "./mark.js"
+ * @import { Dispatch, Progress, State } from "./types.js"
+ */
+
+const NEWS_MS = 5000;
+
+/** @type {(progress: Progress) => string} */
+export const progressText = ({ stage, done, total }) => (total ? `${stage}: ${done} of ${total}` : `${stage}…`);
+
+export class Status {
+  timer = 0;
+  /** @type {State["news"]} */
+  news = null;
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Dispatch} dispatch
+   */
+  constructor(element, dispatch) {
+    this.element = element;
+    this.dispatch = dispatch;
+    for (const type of /** @type {const} */ (["cancel", "run", "undo", "dismiss"])) {
+      onClick(element, `[data-act=${type}]`, () => dispatch({ type }));
+    }
+  }
+
+  /**
+   * @param {State} state
+   * @param {Mark | null} mark
+   */
+  draw({ job, reading, uploading, work, error, news, online }, mark) {
+    const { element } = this;
+    const sending = reading ?? (uploading.length ? { stage: "Reading the file" } : null);
+    /** @type {Progress | null} */
+    const progress = job && (job.report?.progress ?? { stage: "Waiting for the model" });
+    const isLooking = Boolean(job?.look) && !job?.report?.results;
+    // A change that is answered at once needs no words.
+    const isLasting = mark && (mark.isStopped || !online || work?.needs.length) && !isLooking;
+    this.row("offline", online ? "" : "The server cannot be reached. Your work is kept, and goes on when it is back.");
+    this.row("error", error ?? "");
+    this.row("news", news?.text ?? "");
+    this.row("reading", sending ? progressText(sending) : "");
+    this.row("mark", isLasting ? mark.text : "").classList.toggle("refused", Boolean(mark?.isStopped && !mark.canRun));
+    one(element, "[data-act=run]").hidden = !mark?.canRun;
+    one(element, "[data-act=undo]").hidden = !mark?.canUndo || !(mark.isStopped || !online);
+    const bar = one(this.row("job", progress ? progressText(progress) : ""), "progress", HTMLProgressElement);
+    if (progress?.total) bar.value = (progress.done ?? 0) / progress.total;
+    else bar.removeAttribute("value");
+    element.hidden = all(element, "[data-row]").every((row) => row.hidden);
+
+    if (news === this.news) return;
+    this.news = news;
+    clearTimeout(this.timer);
+    if (news) this.timer = setTimeout(() => this.dispatch({ type: "note", notes: { news: null } }), NEWS_MS);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} text
+   */
+  row(name, text) {
+    const row = one(this.element, `[data-row=${name}]`);
+    row.hidden = !text;
+    setText(one(row, "[data-message]"), text);
+    return row;
+  }
+}

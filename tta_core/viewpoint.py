@@ -1,0 +1,25 @@
+"""Where a viewer is in a run. A link, a run file, an export and the standalone page all carry this one value.
+
+player/view.js has the same type, and the defaults for its options.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import Field, FiniteFloat
+
+Tab = Literal["mta", "tnt", "compare"]
+Index = Annotated[int, Field(ge=0, lt=10**6)]
+Zoom = tuple[tuple[FiniteFloat, FiniteFloat], tuple[FiniteFloat, FiniteFloat]]  # the x and y ranges
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    tab: Tab = "mta"
+    step: Index | None = None  # None follows the end
+    tnt_step: Index | None = None
+    selected: Index | None = None  # a view
+    callouts: tuple[Index, ...] = ()  # the views that are pinned beside the map
+    zooms: dict[str, Zoom] = field(default_factory=dict)  # by panel
+    options: dict[str, str] = field(default_factory=dict)  # each switch's choice
+    every_update: bool = False
