@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -35,24 +36,25 @@ def test_a_soft_vote_is_no_tie_between_the_first_classes():
     assert "tench" not in outcome
 
 
+def test_three_votes_against_three_without_the_noise_are_a_tie():
+    assert RUN.trace("tnt").control_votes.max() == pytest.approx(0.51, abs=0.005)
+    assert tnt_story(RUN)["tnt_outcome"] == (
+        "TNT says “football helmet”. With no noise, the vote is a tie between “crash helmet” and “football helmet”."
+    )
+
+
 @pytest.mark.parametrize(
-    ("votes", "control", "sentence"),
+    ("ballots", "sentence"),
     [
-        (
-            [1],
-            [1, 2],
-            "TNT says “goldfish”. With no noise, the vote is a tie between “goldfish” and “great white shark”.",
-        ),
-        ([0, 1, 2, 3], [1], "TNT's vote is a tie between “tench”, “goldfish” and 2 others."),
-        ([657, 744], [1], "The noise changes the vote from “goldfish” to “missile”."),
+        ([0, 0, 0, 1, 1, 1], "TNT's vote is a tie between “(tench|goldfish)” and “(tench|goldfish)”."),
+        ([0, 1, 100, 200, 300, 400], "TNT's vote is a tie between “[^”]+”, “[^”]+” and 4 others."),
+        ([657, 657, 657, 744, 744, 744], "TNT says “missile”.*"),
+        ([0, 0, 0, 0, 1, 1], "TNT says “tench”.*"),
     ],
 )
-def test_ties_are_called_ties(votes, control, sentence):
-    def shared(classes):
-        return torch.zeros(1000).index_fill(0, torch.tensor(classes), 1 / len(classes))
-
-    trace = replace(RUN.trace("tnt"), votes=shared(votes), control_votes=shared(control))
-    assert tnt_story(replace(RUN, traces={**RUN.traces, "tnt": trace}))["tnt_outcome"] == sentence
+def test_ties_are_called_ties(ballots, sentence):
+    trace = replace(RUN.trace("tnt"), final_embeddings=RUN.embeddings.classes[ballots])
+    assert re.fullmatch(sentence, tnt_story(replace(RUN, traces={**RUN.traces, "tnt": trace}))["tnt_outcome"])
 
 
 def test_a_class_with_no_votes_has_no_rank():

@@ -73,6 +73,14 @@ def test_the_numbers_in_an_equation_are_the_traces(visit, tiny_server):
         assert shown(page, key) == close_to(getattr(RUN.trace("tnt"), key)[-1])
 
 
+@pytest.mark.parametrize("width", [360, 1280])
+def test_a_long_equation_fits_its_card(visit, tiny_server, width):
+    query = "?step=1&view=9&mta_lambda_affinity=16&mta_lambda_entropy=0.01"
+    page = visit(tiny_server.url + query, viewport={"width": width, "height": 720})
+    card, result = (page.locator(each).bounding_box() for each in (".equation:visible", "[data-fit] .result"))
+    assert result["x"] + result["width"] <= card["x"] + card["width"]
+
+
 def test_the_browser_picks_the_same_frame_as_python(visit, tiny_server):
     page = visit(tiny_server.url + "?step=23&view=5&colour=inlierness&projection=pca")
     theirs = page.evaluate("TTA.page.player.scene.resolve(TTA.page.player.scene.figures.map, TTA.page.player.frame)")

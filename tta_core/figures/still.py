@@ -243,7 +243,7 @@ class Still:
                 "borderpad": 0,
             }
             figure["layout"]["annotations"].append(note | {"text": answer, "showarrow": False, "yshift": 4})
-            figure["layout"]["annotations"] += _view_numbers(figure, self.callouts, resolve(theme.INK, self.state))
+            figure["layout"]["annotations"] += resolve(_view_numbers(figure, self.callouts), self.state)
             box = place % columns * across + 1, place // columns * down, across - 7, down
             cells.append(Cell(figure, f"<b>Step {step}</b>", box))
         if self.callouts:
@@ -253,11 +253,12 @@ class Still:
         return compose([*cells, Cell(keys, "", (0, height - key_height, width, key_height))], width, height)
 
 
-def _view_numbers(drawn_map: Figure, views: Sequence[int], ink: str) -> list[Figure]:
+def _view_numbers(drawn_map: Figure, views: Sequence[int]) -> list[Figure]:
     dots = next(trace for trace in drawn_map["data"] if trace["uid"] == "views")
     places = {view: {"x": x, "y": y} for view, x, y in zip(dots["customdata"], dots["x"], dots["y"], strict=True)}
-    style = {"ax": 12, "ay": -12, "arrowwidth": 0.8, "arrowcolor": ink, "borderpad": 0}
-    return [places[view] | style | {"text": f"<b>{view}</b>", "font": {"size": theme.SMALL_SIZE}} for view in views]
+    line = {"ax": 0, "ay": -20, "arrowhead": 0, "arrowwidth": 0.8, "arrowcolor": theme.INK}
+    tag = {"font": theme.font(theme.SMALL_SIZE), "bgcolor": theme.PAPER, "borderpad": 0}
+    return [places[view] | line | tag | {"text": f"<b>{view}</b>"} for view in views]
 
 
 def shot_of(panel: str, **choices: Any) -> Shot:

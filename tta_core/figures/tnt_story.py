@@ -10,10 +10,10 @@ from tta_core.figures.mta_story import quoted
 from tta_core.figures.noise import amplification, in_grey_levels, noise_pictures
 from tta_core.figures.palette import Palette
 from tta_core.figures.theme import percent
-from tta_core.methods.common import top_classes
+from tta_core.methods.tnt import vote
 from tta_core.run.record import Run
 
-_TIE = 2e-3  # of the largest share, which a high temperature makes small
+_TIE = 0.9  # of the largest share
 
 
 def tnt_story(run: Run) -> dict[str, Any]:
@@ -69,10 +69,15 @@ def _sentence(run: Run, step: int) -> str:
     return f"After this step the views are {sureness} and {closeness}. {loss}"
 
 
-def _winners(run: Run, votes: Tensor) -> list[str]:
-    """The names that share the first place. Two classes of one name are one answer."""
-    tied = int((votes >= (1 - _TIE) * votes.max()).sum())
-    return list(dict.fromkeys(quoted(run, index) for index in top_classes(votes, tied).tolist()))
+def _winners(run: Run, views: Tensor) -> list[str]:
+    """The names that share the first place. Soft votes turn three against three into 51% against 49%: still a tie."""
+    settings = run.recipe.tnt
+    voters, shares = vote(run.embeddings, views, settings.voting_views, settings.temperature)
+    ballots = run.embeddings.logits(views[voters]).argmax(1).tolist()
+    best = int(shares.argmax())
+    level = {index for index in ballots if ballots.count(index) == ballots.count(best)}
+    rivals = [index for index in sorted(level) if shares[index] >= _TIE * shares[best]]
+    return list(dict.fromkeys(quoted(run, index) for index in [best, *rivals]))
 
 
 def _listed(names: list[str]) -> str:
@@ -85,7 +90,7 @@ def _outcome(run: Run) -> str:
     if not trace.finished:
         return "The vote comes after the last step."
     zero_shot = quoted(run, run.trace("zero-shot").answer)
-    winners, controls = _winners(run, trace.votes), _winners(run, trace.control_votes)
+    winners, controls = _winners(run, trace.final_embeddings), _winners(run, run.embeddings.views)
     if len(winners) > 1:
         return f"TNT's vote is a tie between {_listed(winners)}."
     answer = winners[0]

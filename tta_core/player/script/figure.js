@@ -108,7 +108,8 @@ export class FigurePanel {
   async tap({ target, clientX, clientY }) {
     await pause(HOVER_MS); // until the touch has ended, Plotly takes it for a drag
     this.unhover();
-    target?.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
+    const place = { clientX: Math.round(clientX), clientY: Math.round(clientY) }; // a mouse event would round down
+    target?.dispatchEvent(new MouseEvent("mousemove", { ...place, bubbles: true }));
     await pause(HOVER_MS);
     this.click();
     this.unhover();

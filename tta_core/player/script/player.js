@@ -50,6 +50,7 @@ export class Player extends EventTarget {
     this.switches = /** @type {HTMLButtonElement[]} */ (all(root, "[data-set]"));
     this.conditionals = all(root, "[data-when]");
     this.texts = all(root, "[data-text]");
+    this.fitted = all(root, "[data-fit]");
     /** @type {FigurePanel[]} */
     this.figures = all(root, "[data-figure]").map((element) => new FigurePanel(element, this));
     /** @type {Playback[]} */
@@ -191,6 +192,7 @@ export class Player extends EventTarget {
       const value = this.story(data(element, "text")) ?? "";
       setText(element, typeof value === "number" ? formatNumber(value, this.story(data(element, "decimals"))) : value);
     }
+    for (const line of this.fitted) line.style.setProperty("--letters", String(line.textContent.length));
     for (const part of this.parts) part.draw();
     this.root.classList.toggle("awaiting-frames", missing.size > 0);
     if (missing.size) this.host.fetchAssets?.([...missing]);
