@@ -19,9 +19,9 @@ APP = (sys.executable, str(ROOT / "app.py"))
 VIEWPORT = ViewportSize(width=1440, height=900)
 SETTLED = """() => {
     const { state, player, isFetchingFrames } = window.TTA?.page ?? {};
-    return window.Plotly && state?.shown && !state.fetching && !state.job && !state.reading
+    return window.Plotly && state?.shown && !state.fetching && !state.job
         && !state.uploading.length && !isFetchingFrames && !player.drawing
-        && player.figures.every((figure) => !figure.shown || figure.size);
+        && player.figures.every((figure) => figure.size || !figure.element.checkVisibility());
 }"""
 
 

@@ -233,6 +233,14 @@ def test_a_cancelled_run_takes_nothing_from_a_finished_one(client):
     assert visitor.set(tnt_steps="2").saved(tabs=["tnt"]).trace("tnt").steps == 2
 
 
+def test_a_method_that_was_cut_short_between_seeds_is_not_finished(client):
+    visitor = Visitor(client).set("compare")
+    visitor.question["methods"] = ["tpt"]
+    visitor.run().set(seeds="2").question["methods"] = []
+    scene = visitor.run().scene("compare")
+    assert ("tpt" in scene["about"]["finished"], "TPT" in str(scene["figures"])) == (False, False)
+
+
 def test_too_many_voters_hold_up_only_tnt(client):
     visitor = Visitor(client, "example:cat", tnt_voting_views="100")
     assert visitor.scene()["about"]["complete"] == ["mta", "compare"]

@@ -12,6 +12,7 @@ from benchmarks.harness import serving, settle
 from tests.browser.conftest import choose, click, drawn, enter, saved_run, text, type_in, upload
 from tests.browser.proxy import proxying
 from tests.conftest import CLASSES, PHOTOS
+from tta_core import explore_embeddings, save_run
 from tta_core.inputs.prompt_file import Prompt, pack_prompt
 
 pytestmark = pytest.mark.browser
@@ -94,6 +95,8 @@ def test_a_forgotten_run_is_saved_all_the_same(page, tmp_path):
     assert page.locator("[name=template]").is_hidden()
     loss = drawn(page, "loss", 0)["y"]
     choose(page, "tab", "mta")
+    forget_on_the_server(page)
+    choose(page, "chart", "grid")  # which makes only MTA again
     page.click("[data-export]")
     expect(page.locator("[data-figure-caption]")).to_contain_text("CoOp", timeout=240_000)
     forget_on_the_server(page)
@@ -155,6 +158,9 @@ def test_cancelling_a_longer_tnt_run_keeps_the_finished_one(page, gate):
     enter(page, "tnt_steps", 200)
     page.wait_for_function("![undefined, 11].includes(document.querySelector('[data-figure=loss]').data?.[0].y.length)")
     with gate():
+        page.click("[data-export]")
+        expect(page.locator(".export [role=status]")).to_contain_text("TNT is still running")
+        page.keyboard.press("Escape")
         click(page, "[data-act=cancel]")
     assert len(drawn(page, "loss", 0)["y"]) == 11
     click(page, "[data-act=run]")
@@ -164,6 +170,7 @@ def test_cancelling_a_longer_tnt_run_keeps_the_finished_one(page, gate):
     for step in (20, 120):  # the second is asked for once the server has forgotten the run
         page.locator("[data-transport=tnt_step] input").fill(str(step))
         page.wait_for_timeout(100)
+        page.wait_for_function("!document.querySelector('.awaiting-frames')", timeout=120_000)
         settle(page)
         pictures.add(page.get_attribute("[data-figure=noise] image", "href"))
         forget_on_the_server(page)
@@ -189,3 +196,26 @@ def test_behind_a_sub_path_and_embedded_in_another_site(visit, tiny_server, tiny
             assert page.url == post
         finally:
             blog.shutdown()
+
+
+def test_removing_one_tabs_files_and_a_reload_while_typing_lose_nothing_else(visit, tiny_server):
+    first = with_own_work(visit(tiny_server.url))
+    second = first.context.new_page()
+    second.goto(tiny_server.url)
+    with_own_work(second)
+    click(first, "[data-forget]")
+    forget_on_the_server(second)
+    second.fill("[name=template]", "a sketch of {}")
+    second.reload()
+    assert_own_work(second)
+    assert "a sketch of {}" in text(second, ".answer [data-text=inputs_note]")
+
+
+def test_a_run_of_embeddings_alone_says_what_it_cannot_do(page, tmp_path):
+    save_run(explore_embeddings(torch.randn(8, 4), torch.randn(3, 4)), tmp_path / "run")
+    upload(page, tmp_path / "run")
+    choose(page, "tab", "tnt")
+    assert "needs a photo" in text(page, "[data-row=mark]")
+    assert page.locator("[data-act=run]").is_hidden()
+    choose(page, "tab", "compare")
+    assert page.locator("[data-row]:visible").count() == 0

@@ -24,6 +24,7 @@ function actions(world, pick, uploads) {
     button: () => world.send({ type: pick(["cancel", "cancel", "run", "undo", "release", "dismiss"]) }),
     method: () => world.send({ type: "runMethod", method: "tpt" }),
     upload: () => world.upload(uploads[uploads.push(`photo ${uploads.length}`) - 1]),
+    extra: () => world.upload(pick(["bad", "extra"]), "extra"),
     badUpload: () => world.upload("bad"),
     example: () => world.example(pick(["cat", "blurred"])),
     own: () => world.send({ type: "openOwn", id: `id-${pick(uploads)}` }),
@@ -40,7 +41,10 @@ function actions(world, pick, uploads) {
 function check({ state, picture, mark }, uploads) {
   if (picture) assert.ok(isSame(picture, state.shown.question), "the picture is the result that the page speaks of");
   if (!mark) assert.ok(isSame(picture, state.asked), "a picture that is not the form's is marked");
-  const kept = [...state.uploading, ...state.own.map(({ question }) => question.source)].map(({ name }) => name);
+  const kept = [
+    ...state.uploading.flatMap(({ files }) => files),
+    ...state.own.map(({ question }) => question.source),
+  ].map(({ name }) => name);
   assert.deepEqual(
     uploads.filter((name) => !kept.includes(name)),
     [],

@@ -141,3 +141,44 @@ test("pins and zooms go with the views that they belong to", () => {
   world.set({ views: "8" }).settle();
   assert.deepEqual([world.state.view.callouts, world.state.view.zooms], [[], {}]);
 });
+
+test("going Back past a photo's older settings leaves its newer ones, and its unapplied list, on its tile", () => {
+  const world = withPhoto().example("cat").settle().send({ type: "openOwn", id: "id-mine" }).set({ lambda: "2" });
+  world.send({ type: "type", text: "half typed" }).settle().back().back().settle();
+  assert.equal(world.picture.settings.lambda, "4");
+  const { picture, state } = world.example("blurred").settle().send({ type: "openOwn", id: "id-mine" }).settle();
+  assert.deepEqual([picture.settings.lambda, state.draft], ["2", { text: "half typed", edited: true }]);
+});
+
+test("a slow extra image joins the photo that it was for, even after a reload", () => {
+  const world = withPhoto().upload("extra", "extra").example("cat");
+  world.reload();
+  assert.deepEqual(world.settle().picture.extras, []);
+  assert.equal(world.send({ type: "openOwn", id: "id-mine" }).settle().picture.extras[0].name, "extra");
+});
+
+test("cancelled work does not come back with Back, or with another method", () => {
+  const world = withPhoto().set({ views: "32" }).answer().send({ type: "cancel" }).settle();
+  const { picture, started } = world.example("cat").settle().back().settle();
+  assert.deepEqual([picture.source.name, picture.settings.views, started.length], ["mine", "64", 3]);
+  world.send({ type: "undo" }).look({ tab: "compare" }).settle().send({ type: "runMethod", method: "tnt" }).answer();
+  world.send({ type: "cancel" }).settle().send({ type: "runMethod", method: "tpt" });
+  assert.deepEqual(world.settle().picture.methods, ["tpt"]);
+});
+
+test("the result beside a cancelled form is made again when the server has lost it", () => {
+  const world = withPhoto().set({ views: "32" }).answer().send({ type: "cancel" }).settle();
+  world.restartServer();
+  world.reload();
+  assert.deepEqual(
+    [world.settle().picture.source.name, world.mark.differing, world.mark.canRun],
+    ["mine", ["views"], true],
+  );
+});
+
+test("the page remembers a tab's result after the server has lost it, so that a run file can have it", () => {
+  const world = withPhoto().look({ tab: "tnt" }).settle().look({ tab: "mta" }).settle();
+  world.restartServer();
+  const { shown, made } = world.set({ lambda: "1" }).settle().state;
+  assert.deepEqual([shown.about.complete.includes("tnt"), made.includes(shown.about.results.tnt)], [false, true]);
+});

@@ -24,7 +24,7 @@ export const config = {
     noise: "Noise",
     true_class: "True",
   },
-  costly: { tpt: "TPT" },
+  costly: { tnt: "TNT", tpt: "TPT" },
   choices: { chart: ["climb", "grid"], tnt_chart: ["together"], projection: ["umap", "pca"] },
   examples: {
     cat: { title: "Cat", form: form() },
@@ -48,6 +48,7 @@ export class World {
   started = [];
   history = [];
   reloads = 0;
+  uploads = 0;
   picture = null; // the question that the drawn scene was made from
 
   constructor() {
@@ -94,8 +95,9 @@ export class World {
     if (effect.type === "cancelJob") this.jobs.delete(effect.id);
     if (effect.type === "remember") this.history.push(effect.visit);
     if (effect.type === "send") {
-      const reply = effect.file.name === "bad" ? { error: "bad is not an image." } : { icon: "" };
-      this.pending.push(() => this.send({ type: "uploaded", file: effect.file, reply }));
+      const { id, files } = effect.upload;
+      const replies = files.map(({ name }) => (name === "bad" ? { error: "bad is not an image." } : { icon: "" }));
+      this.pending.push(() => this.send({ type: "uploaded", id, replies }));
     }
   }
 
@@ -112,6 +114,7 @@ export class World {
       umap: true,
       is_empty: tab === "tnt" && needs.length > 0 && !isGrowing,
       finished: question.methods.filter((name) => this.done.has(`${embeddings} ${name}`)),
+      results: Object.fromEntries(["mta", "tnt", "compare"].map((each) => [each, `${piecesOf(question, each)}`])),
       complete: ["mta", "tnt", "compare"].filter((each) => !lacking(each).length),
     };
     return { scene: { work, about }, question };
@@ -156,8 +159,9 @@ export class World {
     return this.send({ type: "look", changes });
   }
 
-  upload(name) {
-    return this.send({ type: "upload", file: { id: `id-${name}`, name } });
+  upload(name, kind = "source") {
+    const upload = { id: `upload-${++this.uploads}`, kind, files: [{ id: `id-${name}`, name }], errors: [] };
+    return this.send({ type: "upload", upload });
   }
 
   example(name) {

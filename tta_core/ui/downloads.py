@@ -44,7 +44,7 @@ class Downloads:
 
 
 def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
-    """`request.tabs` are those that were complete when the page drew this. The server may have forgotten them since."""
+    """`request.tabs` are those whose results the page has had. The server may have forgotten them since."""
     tab = request.view.tab
     run = holdings.whole_run(tab) if whole else holdings.run(tab)
     if not run or any(holdings.needs(each) for each in request.tabs if whole or each == tab):

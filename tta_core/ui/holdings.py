@@ -1,11 +1,12 @@
 """What the server holds for one question: as much of each tab's result as needs no model, and the work that is left."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tta_core.errors import InputError
 from tta_core.figures.live import digest
 from tta_core.methods import METHODS, QUICK_METHODS, with_baselines
-from tta_core.run.pipeline import check_methods, held_trace, revised, with_results
+from tta_core.run.pipeline import check_methods, check_work, held_trace, revised, with_results
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
 from tta_core.ui.hosting import Host
@@ -39,28 +40,38 @@ class Holdings:
 
     def needs(self, tab: Tab) -> list[str]:
         """A name for each piece of the model's work that the tab still lacks. Equal names mean the same work."""
-        order, runs = self.order(tab), self._fitting()
-        seeds = order.recipe.compare.seeds
-        pieces: list[object] = [] if runs else ["embeddings"]
-        if max((len(run.repeats) for run in runs), default=0) < seeds - 1:
-            pieces.append(("seeds", seeds))
-        for name in order.methods:
-            if METHODS[name].tune and max((_answers(run, name, order.recipe) for run in runs), default=0) < seeds:
-                pieces.append((name, seeds, order.recipe.tnt.tuning if name == "tnt" else None))
-        return [digest(self.embeddings_id, piece) for piece in pieces]
+        return [name for name, is_held in self._pieces(tab).items() if not is_held]
 
-    def complete_tabs(self) -> list[Tab]:
-        def is_complete(tab: Tab) -> bool:
-            try:
-                return not self.needs(tab)
-            except InputError:  # a setting that only this tab refuses
-                return False
+    def check(self, tab: Tab) -> None:
+        """Refuses the tab's work if it cannot be done here."""
+        if any(not run.has_photo for run in self.source.stored):
+            raise InputError("This run has only embeddings. That needs a photo.")
+        order = self.order(tab)
+        self.host.check(order.recipe, check_work(order.methods, order.recipe))
 
-        return list(filter(is_complete, TABS))
+    def results(self) -> dict[Tab, tuple[str, bool]]:
+        """For each tab, a name for its whole result, and whether that is held."""
+        results = {}
+        for tab in TABS:
+            with suppress(InputError):  # a setting that only this tab refuses
+                pieces = self._pieces(tab)
+                results[tab] = digest(*pieces), all(pieces.values())
+        return results
+
+    def finished(self, tab: Tab, run: Run) -> list[str]:
+        """The run's methods that lack nothing, not even a seed."""
+        recipe = self.order(tab).recipe
+        return [
+            name for name in run.traces if METHODS[name].solve or _answers(run, name, recipe) >= recipe.compare.seeds
+        ]
 
     def run(self, tab: Tab) -> Run | None:
+        """What was cut short is left out, unless it is asked for."""
         order = self.order(tab)
-        return self._merged(order.recipe, order.methods)
+        if not (run := self._merged(order.recipe, order.methods)):
+            return None
+        shown = {*order.methods, *self.finished(tab, run)}
+        return replace(run, traces={name: trace for name, trace in run.traces.items() if name in shown})
 
     def to_go_on_from(self, tab: Tab) -> Run | None:
         """The run that saves a job the most work."""
@@ -79,6 +90,17 @@ class Holdings:
         papers = self._merged(recipe.at_papers_settings(), ())
         has_own_tnt = papers and "tnt" in papers.traces and papers.recipe.tnt != recipe.tnt
         return run and replace(run, papers=papers if has_own_tnt else None)
+
+    def _pieces(self, tab: Tab) -> dict[str, bool]:
+        order, runs = self.order(tab), self._fitting()
+        seeds = order.recipe.compare.seeds
+        pieces: dict[object, bool] = {"embeddings": bool(runs)}
+        if seeds > 1:
+            pieces["seeds", seeds] = any(len(run.repeats) >= seeds - 1 for run in runs)
+        for name in (name for name in order.methods if METHODS[name].tune):
+            tuning = order.recipe.tnt.tuning if name == "tnt" else None
+            pieces[name, seeds, tuning] = any(_answers(run, name, order.recipe) >= seeds for run in runs)
+        return {digest(self.embeddings_id, piece): is_held for piece, is_held in pieces.items()}
 
     def _of_this_model(self) -> list[Run]:
         runs = (*filter(None, [self.live]), *self.source.runs)

@@ -9,10 +9,10 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from tta_core.errors import InputError, TTAError
+from tta_core.errors import TTAError
 from tta_core.progress import Progress
 from tta_core.run.device_work import FirstLook
-from tta_core.run.pipeline import check_work, computing
+from tta_core.run.pipeline import computing
 from tta_core.run.record import Run
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.hosting import Host
@@ -46,10 +46,8 @@ class Jobs:
 
     def start(self, secret: str, holdings: Holdings, tabs: list[Tab]) -> Job:
         """Asking twice starts it once."""
-        if any(not run.has_photo for run in holdings.source.stored):
-            raise InputError("This run has only embeddings. That needs a photo.")
-        for order in map(holdings.order, tabs):
-            self._host.check(order.recipe, check_work(order.methods, order.recipe))
+        for tab in tabs:
+            holdings.check(tab)
         job = Job(self._clock())
         with self._lock:
             if (known := self._jobs.setdefault(secret, job)) is not job:

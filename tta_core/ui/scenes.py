@@ -14,7 +14,6 @@ from tta_core.projection import umap_is_ready
 from tta_core.run.record import Run
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.questions import Request
-from tta_core.ui.sources import LackingError
 
 FRAMES_AHEAD = 6
 
@@ -28,17 +27,21 @@ def scene_for(request: Request, holdings: Holdings) -> str:
         "needs": holdings.needs(tab),
         "own_classes": "" if request.question.classes is None else preview(classes),
     }
+    if work["needs"]:
+        holdings.check(tab)
     if not (run := holdings.run(tab)):
         return to_json({"work": work})
     if tab == "mta" and umap_is_ready():
         run.layout("umap")
+    results = holdings.results()
     about = {
         "views": holdings.views_id,
         "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap),
         "umap": run.has_umap,
         "is_empty": tab == "tnt" and "tnt" not in run.traces,
-        "finished": [name for name, trace in run.traces.items() if trace.finished],
-        "complete": holdings.complete_tabs(),
+        "finished": holdings.finished(tab, run),
+        "complete": [each for each, (_, is_held) in results.items() if is_held],
+        "results": {each: name for each, (name, _) in results.items()},
         "classes": ("ImageNet, " if classes == IMAGENET else "") + f"{len(run.class_names):,}",
         "made_with": "{model} on {device} in {precision}".format(**asdict(run.provenance)),
         "downloads": {name: weights.megabytes for name, weights in OPENAI_MODELS.items() if needs_download(name)},
@@ -51,7 +54,7 @@ def frames_for(request: Request, holdings: Holdings) -> dict[str, Any]:
     """The pictures that a long TNT run's scene left out, with the few that follow each."""
     run = holdings.run("tnt")
     if not run or "tnt" not in run.traces:
-        raise LackingError(work=True)
+        return {}
     wanted = set(request.assets[:20])
     frames: dict[str, Asset] = {}
     for series in noise.every_series(run):

@@ -6,6 +6,7 @@ import { exampleOf, exampleQuestion, isSame } from "./question.js";
 /** @import { About, Config, Effect, Fetch, JobReport, Question, SceneReply, State, Step, Work } from "./types.js" */
 
 const MAX_ATTEMPTS = 4;
+const MAX_MADE = 60;
 
 /** @type {(state: State, ...effects: Effect[]) => Step} */
 export const step = (state, ...effects) => ({ state, effects });
@@ -55,7 +56,10 @@ export function sceneArrived(config, before, reply) {
   let next = about && "scene" in reply ? show(state, fetching, reply, about) : step(state);
   if (isAnswer) next = then(next, steer);
   if (queued) return then(next, refresh);
-  if (about) return next;
+  if (about && !(fetching.fallbacks && about.is_empty)) return next;
+  if (fetching.fallbacks && "scene" in reply && isSameTab)
+    next = then(next, (now) => remake(now, fetching.question, reply.scene.work));
+  if (about || (next.state.job?.isRemake && next.state.shown)) return next;
   const [question, ...fallbacks] = fetching.fallbacks ?? fallbacksOf(config, next.state);
   return question ? then(next, (now) => send(now, { question, view: now.view, changed: false, fallbacks })) : next;
 }
@@ -80,8 +84,8 @@ function isWorthShowing(state, { question, fallbacks }, { scene }, isAnswer) {
   if (fallbacks) return true;
   if (question.source.id !== state.asked.source.id) return false;
   if (!scene.work.needs.length) return true;
-  const earlier = state.settled[state.view.tab];
-  const hasBetter = earlier?.source.id === question.source.id && !isSame(earlier, question);
+  const earlier = state.settled[question.source.id]?.[state.view.tab];
+  const hasBetter = earlier && !isSame(earlier, question);
   return isAnswer && !(hasBetter && (scene.about?.is_empty || isDeclined(state)));
 }
 
@@ -90,13 +94,12 @@ function isWorthShowing(state, { question, fallbacks }, { scene }, isAnswer) {
  * @type {(config: Config, state: State) => Question[]}
  */
 function fallbacksOf(config, { shown, settled, view, asked, job }) {
-  const earlier = settled[view.tab] ?? settled.mta;
-  if (!shown) return [...(earlier ? [earlier] : []), exampleQuestion(config, exampleOf(asked))];
-  const isGrowing = job && isSame(job.question, shown.question) && shown.tabs.includes(view.tab);
-  const fits = [shown.question, asked].some(({ source }) => source.id === earlier?.source.id);
-  return earlier && fits && !isGrowing && !isSame(earlier, shown.question)
-    ? [earlier, shown.question]
-    : [shown.question];
+  const whole = settled[asked.source.id] ?? settled[shown?.question.source.id ?? ""];
+  const earlier = whole?.[view.tab] ?? whole?.mta;
+  const last = shown?.question ?? exampleQuestion(config, exampleOf(asked));
+  const isGrowing = job && shown && isSame(job.question, last) && shown.tabs.includes(view.tab);
+  if (!earlier || isGrowing) return [last];
+  return isSame(earlier, last) ? [earlier] : [earlier, last];
 }
 
 /** @type {(state: State, fetching: Fetch, payload: SceneReply, about: About) => Step} */
@@ -107,11 +110,16 @@ function show(state, { question, view: sent, fallbacks }, payload, about) {
   const sameMap = last?.about.layout === about.layout;
   const keep =
     last !== null && sameMap && isSame(last.question, question) && `${last.about.finished}` === `${about.finished}`;
+  const settled = {
+    ...state.settled[question.source.id],
+    ...Object.fromEntries(about.complete.map((tab) => [tab, question])),
+  };
   /** @type {State} */
   const next = {
     ...state,
     shown: { question, about, tabs: [...new Set([...(keep ? last.tabs : []), view.tab])] },
-    settled: { ...state.settled, ...Object.fromEntries(about.complete.map((tab) => [tab, question])) },
+    settled: { ...state.settled, [question.source.id]: settled },
+    made: [...new Set([...about.complete.map((tab) => about.results[tab]), ...state.made])].slice(0, MAX_MADE),
   };
   if (arrival) Object.assign(next, { view: { ...view, ...arrival.place }, arrival: null });
   else if (last && !sameViews) next.view = { ...view, ...NOWHERE, step: view.step, tnt_step: view.tnt_step };
@@ -138,20 +146,32 @@ function steer(state) {
   if (!work || state.dragging) return step(state);
   const isWanted = work.needs.length > 0 && !isDeclined(state);
   if (job && overlap(job.work.needs, work.needs)) return step(state);
-  const isOutdated = job && (job.work.embeddings !== work.embeddings || job.tab === view.tab);
+  const isOutdated =
+    job && !(job.isRemake && work.needs.length) && (job.work.embeddings !== work.embeddings || job.tab === view.tab);
   const stopped = isWanted || isOutdated ? stopJob(state) : step(state);
-  return isWanted ? then(stopped, (now) => startJob(now, work)) : stopped;
+  return isWanted ? then(stopped, (now) => startJob(now, now.asked, work)) : stopped;
 }
 
-/** @type {(state: State, work: Work) => Step} */
-function startJob(state, work) {
+/**
+ * While the form waits for the visitor, the result beside it is made again if the server has lost it.
+ * @type {(state: State, question: Question, work: Work) => Step}
+ */
+function remake(state, question, work) {
+  const isWaiting = !state.job && (state.refusal !== null || isDeclined(state));
+  const wasMade = state.settled[question.source.id]?.[state.view.tab] === question;
+  const isWanted = isWaiting && wasMade && work.needs.length > 0 && !overlap(work.needs, state.declined);
+  return isWanted ? startJob(state, question, work) : step(state);
+}
+
+/** @type {(state: State, question: Question, work: Work) => Step} */
+function startJob(state, question, work) {
   if (state.attempts >= MAX_ATTEMPTS) {
     const error = "The server has too little room to keep this result just now.";
-    return step({ ...state, error, declined: work.needs });
+    return step({ ...state, error, declined: [...state.declined, ...work.needs] });
   }
   const { secret, count } = state.ids;
   const id = secret.slice(8) + count.toString(16).padStart(8, "0");
-  const job = { id, question: state.asked, tab: state.view.tab, work };
+  const job = { id, question, tab: state.view.tab, work, isRemake: question !== state.asked };
   return step({ ...state, job, ids: { secret, count: count + 1 } }, { type: "followJob", job });
 }
 

@@ -4,7 +4,7 @@ import { decoded } from "./server.js";
 
 /**
  * @import { Page } from "./page.js"
- * @import { Effect } from "./types.js"
+ * @import { Effect, Named, Opened } from "./types.js"
  */
 
 const REFRESH_MS = 1500;
@@ -42,13 +42,27 @@ export async function perform(page, effect) {
       const look = await decoded(await server.post(`jobs/${effect.id}/look`));
       return look?.photo && page.dispatch({ type: "firstLook", id: effect.id, look });
     }
-    case "send":
-      return page.dispatch({ type: "uploaded", file: effect.file, reply: await page.sendKept(effect.file.id) });
+    case "send": {
+      const replies = [];
+      for (const file of effect.upload.files) replies.push(await sendKept(page, file));
+      return page.dispatch({ type: "uploaded", id: effect.upload.id, replies });
+    }
     case "remember":
       return page.memory.leave(effect.visit, page.state);
     case "forget": {
-      const ids = await page.files.sweep(Date.now());
+      const ids = await page.files.sweep(({ tab }) => tab === page.files.tab);
       return server.post("forget", { body: JSON.stringify([page.files.tab, ...ids]) });
     }
   }
+}
+
+/**
+ * Sends a file for the first time. One that is refused is not kept, and nor is a class list, whose names are in the form.
+ * @type {(page: Page, file: Named) => Promise<Opened>}
+ */
+async function sendKept({ files, server }, { id, name }) {
+  const file = await files.get(id);
+  const reply = file ? await decoded(await server.send(file)) : { error: `${name} was cut off. Upload it again.` };
+  if (reply.error || file?.kind === "classes") files.remove(id);
+  return reply;
 }

@@ -1,6 +1,7 @@
 // The export dialog: a preview of exactly what will be written, its caption, and a button for each format.
 
 import { data, make, onClick, one, setText } from "../../player/script/dom.js";
+import { TABS } from "../../player/script/view.js";
 import { decoded } from "./server.js";
 import { progressText } from "./status.js";
 
@@ -60,11 +61,15 @@ export class ExportDialog {
 
   /** @param {string} path */
   async ask(path) {
-    const { shown, view } = this.page.state;
+    const { shown, view, made, job } = this.page.state;
     if (!shown) return { error: "There is no result to export yet." };
+    if (job && view.tab === "tnt" && !shown.about.complete.includes("tnt")) {
+      return { error: "TNT is still running. Wait for it, or cancel it to go back to the last finished result." };
+    }
+    const tabs = TABS.filter((tab) => made.includes(shown.about.results[tab]));
     const figure = this.panel.value;
     const steps = figure === "filmstrip" ? (this.steps.value.match(/\d+/g) ?? []).map(Number) : [];
-    const query = { question: shown.question, view, tabs: shown.about.complete, figure, size: this.size.value, steps };
+    const query = { question: shown.question, view, tabs, figure, size: this.size.value, steps };
     return this.page.server.askOfResult(path, query, (progress) => setText(this.note, progressText(progress)));
   }
 

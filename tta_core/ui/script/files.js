@@ -75,13 +75,13 @@ export class Files {
   }
 
   /**
-   * Removes every tab's files from before a time, and gives their ids.
-   * @param {number} before
+   * Removes some files, by default every tab's old ones, and gives their ids.
+   * @param {(file: KeptFile) => boolean} isUnwanted
    */
-  async sweep(before = Date.now() - KEPT_MS) {
+  async sweep(isUnwanted = ({ time }) => Date.now() - time > KEPT_MS) {
     /** @type {KeptFile[]} */
     const stored = (await this.stored((store) => store.getAll())) ?? [];
-    const old = [...stored, ...this.inMemory.values()].filter(({ time }) => time <= before);
+    const old = [...stored, ...this.inMemory.values()].filter(isUnwanted);
     await Promise.all(old.map(({ id, tab }) => this.remove(id, tab)));
     return old.map(({ id }) => id);
   }

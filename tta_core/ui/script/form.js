@@ -40,7 +40,10 @@ export class SettingsForm {
 
     element.addEventListener("submit", (event) => event.preventDefault());
     for (const name of Object.keys(config.defaults.settings)) {
-      this.field(name).addEventListener("change", () => set({ [name]: this.field(name).value }));
+      this.field(name).addEventListener("change", () => {
+        const { value } = this.field(name);
+        if (value !== this.written?.settings[name]) set({ [name]: value });
+      });
     }
     for (const { slider, name, stops } of this.sliders) {
       slider.addEventListener("input", () => set({ [name]: stops[slider.valueAsNumber] }, true));

@@ -1,10 +1,11 @@
 // Keeps the state across a reload, and gives Back and Forward their steps. The address follows what is on screen.
 
 import { checkedView } from "../../player/script/view.js";
+import { visitOf } from "./choosing.js";
 import { KEPT_MS, newSecret } from "./files.js";
 import { isLink, isOurs, linkTo, readLink } from "./link.js";
-import { upToDate } from "./question.js";
-import { freshStart, savedOf, visitOf } from "./reducer.js";
+import { isSame, upToDate } from "./question.js";
+import { freshStart, savedOf } from "./reducer.js";
 
 /** @import { Config, Saved, State, Visit } from "./types.js" */
 
@@ -33,7 +34,12 @@ export class Memory {
       // The browser allows no storage.
     }
     this.tab = this.last?.tab ?? newSecret();
-    addEventListener("pagehide", () => this.flush());
+    addEventListener("pagehide", () => {
+      // A field that is still being typed in has not reported its text.
+      if (document.activeElement?.matches(".rail [type=text]"))
+        document.activeElement.dispatchEvent(new Event("change"));
+      this.flush();
+    });
     addEventListener("popstate", () => {
       const visit = this.visit();
       this.unsaved = null;
@@ -48,23 +54,34 @@ export class Memory {
   }
 
   /**
-   * What was there before a reload. A link, or a step Back from another site, keeps only the visitor's photos.
+   * What was there before a reload. A new link, or a step Back from another site, sets the question and the view.
    * @returns {Saved}
    */
   recall() {
     const { config, last } = this;
     const search = this.isEmbedded ? "" : location.search;
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-    const own = (last?.saved?.own ?? []).map((each) => ({ ...each, question: upToDate(config, each.question) }));
+    const saved = last?.saved;
+    const own = (saved?.own ?? []).map((each) => ({ ...each, question: upToDate(config, each.question) }));
     const visit = this.visit();
-    const isReturn = navigation?.type === "back_forward" && visit;
-    const isNewLink = navigation?.type !== "reload" && isLink(config, search) && search !== last?.search;
-    if (last?.saved && !isReturn && !isNewLink) {
-      const { saved } = last;
+    const isNewLink = navigation?.type === "navigate" && isLink(config, search) && search !== last?.search;
+    const isElsewhere = visit && navigation?.type === "back_forward" && !(saved && isSame(visit.question, saved.asked));
+    if (saved && !isNewLink && !isElsewhere) {
       return { ...saved, own, asked: upToDate(config, saved.asked), view: checkedView(config.choices, saved.view) };
     }
-    const { question, view } = visit && !isNewLink ? visit : readLink(config, search);
-    return { ...freshStart(question, view), own, ...(visit && !isNewLink && { draft: visit.draft }) };
+    const returned = isNewLink ? null : visit;
+    const { question, view } = returned ?? readLink(config, search);
+    const start = freshStart(question, view);
+    const { uploading, settled, made, declined } = saved ?? start;
+    return {
+      ...start,
+      own,
+      uploading,
+      settled,
+      made,
+      declined: returned ? declined : [],
+      draft: returned?.draft ?? start.draft,
+    };
   }
 
   /** @param {State} state */

@@ -19,7 +19,7 @@ import { Status } from "./status.js";
 import { Tour } from "./tour.js";
 import { Uploads } from "./uploads.js";
 
-/** @import { Config, PageEvent, Passing, Progress } from "./types.js" */
+/** @import { Config, PageEvent, Passing } from "./types.js" */
 
 export class Page {
   refreshTimer = 0;
@@ -86,7 +86,7 @@ export class Page {
     this.memory.save(this.state);
   };
 
-  /** @param {Partial<Pick<Passing, "error" | "news" | "reading" | "online">>} notes */
+  /** @param {Partial<Pick<Passing, "error" | "news" | "online">>} notes */
   note(notes) {
     this.dispatch({ type: "note", notes });
   }
@@ -111,19 +111,6 @@ export class Page {
   }
 
   /**
-   * Sends a kept file for the first time. One that the server refuses is not kept.
-   * @param {string} id
-   */
-  async sendKept(id) {
-    const file = await this.files.get(id);
-    const reply = file
-      ? await decoded(await this.server.send(file))
-      : { error: "The upload was cut off. Try it again." };
-    if (reply.error) this.files.remove(id);
-    return reply;
-  }
-
-  /**
    * The pictures of a long TNT run come as playback reaches them.
    * @param {string[]} assets
    */
@@ -131,23 +118,13 @@ export class Page {
     const { shown, view, job } = this.state;
     if (!shown || this.isFetchingFrames) return;
     this.isFetchingFrames = true;
-    const query = { question: shown.question, view, tabs: shown.about.complete, job: job?.id, assets };
-    /** @type {Progress | null} */
-    let reading = null;
     const frames = await decoded(
-      await this.server.askOfResult("frames", query, (progress) => {
-        reading = progress;
-        this.note({ reading });
-      }),
+      await this.server.ask("frames", { question: shown.question, view, job: job?.id, assets }),
     );
     this.isFetchingFrames = false;
-    if (reading) this.note({ reading: null });
-    if (assets.some((id) => id in frames)) {
-      this.player.scene.add(frames);
-      this.player.redraw();
-    } else {
-      perform(this, { type: "refreshSoon" }); // the server's result is no longer the one on screen
-    }
+    if (!assets.some((id) => id in frames)) return this.dispatch({ type: "refresh" }); // the server has lost the run
+    this.player.scene.add(frames);
+    this.player.redraw();
   }
 
   /** Pins the selected view's crop to the map as a callout, or takes it off. The oldest makes room. */

@@ -42,7 +42,7 @@ export class SourcePanel {
       "made-with": `Views encoded by ${shown.about.made_with}.`,
     };
     for (const [key, text] of Object.entries(texts)) setText(one(root, `[data-${key}]`), text);
-    this.offer(shown.about, job?.tab === "compare" ? asked.methods : []);
+    this.offer(shown.about, job?.tab === "compare" ? job.question.methods : []);
   }
 
   /**

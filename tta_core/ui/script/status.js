@@ -33,9 +33,10 @@ export class Status {
    * @param {State} state
    * @param {Mark | null} mark
    */
-  draw({ job, reading, uploading, work, error, news, online }, mark) {
+  draw({ job, uploading, work, error, news, online }, mark) {
     const { element } = this;
-    const sending = reading ?? (uploading.length ? { stage: "Reading the file" } : null);
+    const files = uploading.flatMap((upload) => upload.files);
+    const sending = files.length && { stage: `Reading ${files.length > 1 ? `${files.length} files` : files[0].name}` };
     /** @type {Progress | null} */
     const progress = job && (job.report?.progress ?? { stage: "Waiting for the model" });
     const isLooking = Boolean(job?.look) && !job?.report?.results;

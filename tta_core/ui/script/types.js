@@ -31,6 +31,7 @@
  * @property {boolean} is_empty Whether the tab's own method has yet to start.
  * @property {string[]} finished
  * @property {Tab[]} complete
+ * @property {Record<Tab, string>} results A name for each tab's whole result, made or not.
  * @property {string} classes
  * @property {string} made_with
  * @property {Record<string, number>} downloads
@@ -43,13 +44,15 @@
  * @typedef {{stage: string, done?: number, total?: number}} Progress
  * @typedef {{number: number, results: number, progress?: Progress, look?: boolean, done?: boolean, error?: string}} JobReport
  * @typedef {{photo: string, crops: {box: number[], flip: boolean}[], classes: {name: string, share: number, score: string}[]}} Look
- * @typedef {{id: string, question: Question, tab: Tab, work: Work, report?: JobReport, look?: Look}} Job
+ * @typedef {{id: string, question: Question, tab: Tab, work: Work, isRemake: boolean, report?: JobReport, look?: Look}} Job
  */
 
 /**
  * @typedef {{text: string, edited: boolean}} Draft The class list as typed.
  * @typedef {{place: Place, autoplay: boolean}} Arrival Where to be, once the question that is asked is drawn.
- * @typedef {{question: Question, icon: string, place: Place}} OwnPhoto
+ * @typedef {{question: Question, icon: string, place: Place, draft: Draft}} OwnPhoto
+ * @typedef {"source" | "prompt" | "extra" | "classes"} UploadKind
+ * @typedef {{id: string, kind: UploadKind, files: Named[], errors: string[], target: string}} Upload `target` is its photo.
  * @typedef {{question: Question, view: View, draft: Draft}} Visit What Back returns to.
  * @typedef {{question: Question, view: View, changed: boolean, fallbacks: Question[] | null}} Fetch
  *
@@ -59,9 +62,10 @@
  * @property {Arrival | null} arrival
  * @property {Draft} draft
  * @property {OwnPhoto[]} own
- * @property {Named[]} uploading
+ * @property {Upload[]} uploading
  * @property {string | null} awaited The upload to switch to, unless something else has been chosen since.
- * @property {Partial<Record<Tab, Question>>} settled The last that each tab had a whole result for.
+ * @property {Record<string, Partial<Record<Tab, Question>>>} settled For each source and tab, the last with a whole result.
+ * @property {string[]} made The whole results that there have been, whether or not the server still has them.
  * @property {string[]} declined Work that was cancelled or failed, and waits for Run.
  * @property {Job | null} job
  *
@@ -77,18 +81,16 @@
  * @property {{secret: string, count: number}} ids
  * @property {string | null} error
  * @property {{text: string} | null} news
- * @property {Progress | null} reading
  * @property {boolean} online
  *
  * @typedef {Saved & Passing} State
  */
 
 /**
- * @typedef {{icon: string, form?: Form, view?: Partial<View> | null}} Opened
+ * @typedef {{icon?: string, form?: Form, view?: Partial<View> | null, text?: string, error?: string}} Opened
  * @typedef {(
  *   | {type: "start"}
  *   | {type: "change", changes: Partial<Form>, dragging?: boolean}
- *   | {type: "addExtras", files: Named[]}
  *   | {type: "release" | "run" | "undo" | "cancel" | "refresh" | "forget" | "dismiss"}
  *   | {type: "runMethod", method: string}
  *   | {type: "type", text: string}
@@ -96,12 +98,12 @@
  *   | {type: "open", question: Question, view?: Partial<View>, autoplay?: boolean}
  *   | {type: "openOwn", id: string}
  *   | {type: "return", visit: Visit}
- *   | {type: "upload", file: Named}
- *   | {type: "uploaded", file: Named, reply: Opened | {error: string}}
+ *   | {type: "upload", upload: Omit<Upload, "target">}
+ *   | {type: "uploaded", id: string, replies: Opened[]}
  *   | {type: "scene", reply: SceneReply | {error: string}}
  *   | {type: "report", id: string, report: JobReport}
  *   | {type: "firstLook", id: string, look: Look}
- *   | {type: "note", notes: Partial<Pick<Passing, "error" | "news" | "reading" | "online">>}
+ *   | {type: "note", notes: Partial<Pick<Passing, "error" | "news" | "online">>}
  * )} PageEvent
  *
  * @typedef {(
@@ -109,7 +111,7 @@
  *   | {type: "draw", payload: Payload, keep: boolean, sameViews: boolean}
  *   | {type: "followJob", job: Job}
  *   | {type: "cancelJob" | "fetchLook", id: string}
- *   | {type: "send", file: Named}
+ *   | {type: "send", upload: Upload}
  *   | {type: "remember", visit: Visit}
  *   | {type: "play" | "pause" | "refreshSoon" | "forget"}
  * )} Effect
