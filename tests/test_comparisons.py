@@ -15,7 +15,7 @@ from tests.test_mta import CLASSES as T
 from tests.test_mta import VIEWS
 from tta_core import MTASettings, explore, load_model, solve_mta
 from tta_core.inputs.classes import ensemble_templates, prompts
-from tta_core.inputs.prompt_file import pack_context
+from tta_core.inputs.prompt_file import Prompt, pack_prompt
 from tta_core.methods import METHODS, mean, threshold, zero
 from tta_core.methods.common import Embeddings
 from tta_core.views import render_views
@@ -92,7 +92,7 @@ def start(request, clip, tmp_path):
     if request.param is None:
         return clip.token_embedding(open_clip.tokenize("a photo of a")[0, 1:5]), {}
     context = 0.02 * torch.randn(request.param, 32, generator=torch.Generator().manual_seed(0))
-    (tmp_path / "prompt").write_bytes(pack_context(context))
+    (tmp_path / "prompt").write_bytes(pack_prompt(Prompt(context)))
     return context, {"coop": tmp_path / "prompt"}
 
 
