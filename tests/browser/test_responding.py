@@ -34,7 +34,7 @@ def test_a_tap_on_a_dot_a_row_or_a_cell(visit, tiny_server, width):
     assert state(page, "view") == views["customdata"][-1]
     assert page.locator(".tooltip").is_hidden()
     tap("affinity", 10, 20)
-    assert state(page, "view") in drawn(page, "affinity", 0)["meta"]["view_of_row"][19:22]  # a row is under two pixels
+    assert state(page, "view") == drawn(page, "affinity", 0)["meta"]["view_of_row"][20]
     choose(page, "chart", "grid")
     tap("grid", 0, 2)
     assert [page.input_value(f"[name=mta_lambda_{name}]") for name in ("affinity", "entropy")] == ["1", "0.01"]

@@ -112,6 +112,8 @@ export class FigurePanel {
     target?.dispatchEvent(new MouseEvent("mousemove", { ...place, bubbles: true }));
     await pause(HOVER_MS);
     this.click();
+    // Otherwise Plotly hovers here again after each redraw, and takes the next tap from another figure.
+    target?.dispatchEvent(new MouseEvent("mouseout", { bubbles: true }));
     this.unhover();
   }
 
