@@ -73,6 +73,8 @@ def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) 
     page.goto(f"{url}?example=cat&tab={case.method if case.method in ('mta', 'tnt') else 'compare'}")
     settle(page)
     page.evaluate(_CHOOSE, form)
+    page.wait_for_function("!TTA.page.state.fetching")
+    page.wait_for_timeout(500)  # until the answer is painted
     page.evaluate(_WATCH, case.method)
     page.set_input_files("[data-file=photo]", photo)
     look, result = page.evaluate("timed")

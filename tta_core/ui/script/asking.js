@@ -60,8 +60,14 @@ export function sceneArrived(config, before, reply) {
   if (fetching.fallbacks && "scene" in reply && isSameTab)
     next = then(next, (now) => remake(now, fetching.question, reply.scene.work));
   if (about || (next.state.job?.isRemake && next.state.shown)) return next;
+  if (awaitsFirstLook(next.state) && next.state.job !== before.job) return next; // a redraw would only delay it
   const [question, ...fallbacks] = fetching.fallbacks ?? fallbacksOf(config, next.state);
   return question ? then(next, (now) => send(now, { question, view: now.view, changed: false, fallbacks })) : next;
+}
+
+/** @type {(state: State) => boolean} */
+function awaitsFirstLook({ job, shown, view }) {
+  return Boolean(job && shown?.tabs.includes(view.tab) && job.question.source.id !== shown.question.source.id);
 }
 
 /**
