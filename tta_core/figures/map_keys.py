@@ -125,7 +125,7 @@ def keys(run: Run, top: Any, bottom: Any, x_domains: tuple[Any, Any] = ([0, 1], 
 
     shares = (0.003, 0.02, 0.1, CAPPED_INLIERNESS)
     sizes = keyed(
-        by("room", {"wide": [0.665, 0.71, 0.785, 0.86, 0.955], "narrow": [0.54, 0.61, 0.715, 0.81, 0.935]}),
+        by("room", {"wide": [0.645, 0.69, 0.765, 0.84, 0.94], "narrow": [0.54, 0.61, 0.715, 0.81, 0.935]}),
         [0.1] * 5,
         "markers+text",
         text=["inlierness", "≤0.3%", "2%", "10%", f"≥{CAPPED_INLIERNESS:.0%}"],
