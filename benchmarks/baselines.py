@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tta_core.methods.common import Embeddings, marginal_entropy, most_confident
-from tta_core.methods.tnt import TNTSettings, loss_terms
+from tta_core.methods.tnt import loss_terms
+from tta_core.methods.tnt_settings import TNTSettings
 
 
 class Plain:

@@ -11,7 +11,7 @@ from benchmarks.harness import APP, memory
 from benchmarks.inputs import PHOTO, views_of, write_folder
 from benchmarks.timing import duration, row, seconds, table, times
 from tta_core import evaluate, load_image, load_model, train_prompt
-from tta_core.methods import QUICK_METHODS
+from tta_core.methods.roster import Roster
 from tta_core.progress import Progress
 
 
@@ -30,7 +30,7 @@ def main() -> None:
         folder = Path(name)
         images = write_folder(folder / "images", count, classes=count)
         table("Evaluation", "Encoding an image", "Python, an image", "Images a second", f"Command line, {count} images")
-        for label, methods in (("MTA and its λ sweep", ["mta"]), ("The six quick methods", QUICK_METHODS)):
+        for label, methods in (("MTA and its λ sweep", ["mta"]), ("The six quick methods", Roster().quick)):
             evaluate(images, folder / label, methods=methods, classes="imagenet", on_progress=mark)
             each = (marks[count - 1][0] - marks[1][0]) / (count - 2)
             encoding = seconds(lambda: [model.encode_images(pixels) for _ in range(3)]) / 3
@@ -45,7 +45,7 @@ def main() -> None:
             )
 
         many = write_folder(folder / "many", 201, classes=10)
-        evaluate(many, folder / "out", methods=QUICK_METHODS, classes="imagenet", views=8, on_progress=mark)
+        evaluate(many, folder / "out", methods=Roster().quick, classes="imagenet", views=8, on_progress=mark)
         print(
             f"\nWith 8 views, memory is {marks[20][1]:,.0f} MB after 20 images and {marks[200][1]:,.0f} MB after 200."
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from tta_core.cli import main
 from tta_core.model.clip import Model
 
-embed = Model.embed
+embed = Model.embed_batch
 
 
 def held(*arguments):
@@ -17,5 +17,5 @@ def held(*arguments):
     return embed(*arguments)
 
 
-Model.embed = held
+Model.embed_batch = held
 sys.exit(main())

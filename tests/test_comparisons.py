@@ -1,7 +1,6 @@
 """Each method beside a plain, literal implementation of its definition."""
 
 from collections import Counter
-from dataclasses import replace
 
 import open_clip
 import pytest
@@ -16,8 +15,10 @@ from tests.test_mta import VIEWS
 from tta_core import MTASettings, explore, load_model, solve_mta
 from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.inputs.prompt_file import Prompt, pack_prompt
-from tta_core.methods import METHODS, mean, threshold, zero
+from tta_core.methods.built_in import BUILT_IN
 from tta_core.methods.common import Embeddings
+from tta_core.methods.rlcf import RLCF
+from tta_core.methods.running import solve
 from tta_core.views import render_views
 
 
@@ -29,7 +30,7 @@ def by_confidence(logits):
 def test_mean(f):
     average = sum(f) / len(f)
     torch.testing.assert_close(
-        mean.mean(Embeddings(f, T, 100)).logits, 100 * T @ (average / average.norm()), atol=1e-4, rtol=0
+        solve(BUILT_IN["mean"], Embeddings(f, T, 100)).logits, 100 * T @ (average / average.norm()), atol=1e-4, rtol=0
     )
 
 
@@ -41,7 +42,7 @@ def test_threshold(f):
     for _ in range(25):
         m = normalize(sum(torch.exp(-((f[p] - m) ** 2).sum() / h2[p]) * f[p] for p in chosen), dim=0)
     torch.testing.assert_close(
-        threshold.threshold(Embeddings(f, T, 100), MTASettings()).logits, 100 * T @ m, atol=2e-3, rtol=0
+        solve(BUILT_IN["threshold"], Embeddings(f, T, 100)).logits, 100 * T @ m, atol=2e-3, rtol=0
     )
 
 
@@ -56,7 +57,7 @@ def test_zero(seed, count):
     tally = Counter(ballots[:voters])
     tied = {answer for answer, votes in tally.items() if votes == max(tally.values())}
     expected = next(answer for answer in ballots[voters:] + ballots if answer in tied)
-    trace = zero.zero(Embeddings(f, t, 30))
+    trace = solve(BUILT_IN["zero"], Embeddings(f, t, 30))
     assert trace.answer == expected
     assert trace.scores[expected].item() == pytest.approx(tally[expected] / voters, abs=1e-4)
 
@@ -112,7 +113,7 @@ def test_tpt(tiny, clip, photo, start):
 def test_rlcf(tiny, clip, photo, start, tmp_path, monkeypatch):
     context, options = start
     judge_name = write_model(tmp_path / "judge", seed=3)
-    monkeypatch.setitem(METHODS, "rlcf", replace(METHODS["rlcf"], helper=judge_name))
+    monkeypatch.setattr(RLCF, "helper", judge_name)
     run = explore(photo, methods=["rlcf"], classes=CLASSES, model=tiny, **options)
     judge = load_model(judge_name, precision="float32")
     cosines = (
@@ -154,8 +155,8 @@ def test_every_method_runs_on_the_real_weights_and_leaves_them_alone(photo):
     model, names = load_model(), ["cat", "dog", "rocket", "espresso"]
     pixels = torch.rand(2, 3, 224, 224)
     before = model.encode_texts(names), model.encode_images(pixels)
-    first, second = (explore(photo, methods=methods, classes=names, views=10) for methods in (METHODS, ["tpt"]))
-    assert {name: first.top(name)[0]["name"] for name in METHODS} == dict.fromkeys(METHODS, "cat")
+    first, second = (explore(photo, methods=methods, classes=names, views=10) for methods in (BUILT_IN, ["tpt"]))
+    assert {name: first.top(name)[0]["name"] for name in BUILT_IN} == dict.fromkeys(BUILT_IN, "cat")
     assert all(trace.view_weights(10).sum().item() == pytest.approx(1) for trace in first.traces.values())
     assert torch.equal(first.trace("tpt").logits, second.trace("tpt").logits)
     assert all(map(torch.equal, before, (model.encode_texts(names), model.encode_images(pixels))))

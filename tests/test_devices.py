@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 import torch
@@ -14,7 +13,8 @@ from tests.fake_gpu import FakeGPU, is_there, make_subclass
 from tests.test_evaluation import labelled_folder
 from tests.test_model import RESNET
 from tta_core import TTAError, evaluate, explore, explore_embeddings, load_model, solve_mta, train_prompt
-from tta_core.methods import METHODS
+from tta_core.methods.built_in import BUILT_IN
+from tta_core.methods.rlcf import RLCF
 from tta_core.model import device, loading
 
 
@@ -24,7 +24,7 @@ def _forget_devices(monkeypatch, tiny_name, tmp_path):
     monkeypatch.setattr(loading, "_loaded", {})
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (9, 0))
     monkeypatch.setattr(torch.Tensor, "_make_subclass", staticmethod(make_subclass))
-    monkeypatch.setitem(METHODS, "rlcf", replace(METHODS["rlcf"], helper=tiny_name))
+    monkeypatch.setattr(RLCF, "helper", tiny_name)
     for remembered in (device.best_device, device._failure):
         remembered.cache_clear()
     yield
@@ -60,7 +60,7 @@ def test_every_method_keeps_its_tensors_on_the_right_device(
     tiny_name, photo, tmp_path, monkeypatch, kind, precision, options
 ):
     options = options | {
-        "methods": METHODS,
+        "methods": BUILT_IN,
         "classes": CLASSES,
         "model": tiny_name,
         "views": 10,
@@ -74,7 +74,7 @@ def test_every_method_keeps_its_tensors_on_the_right_device(
     records = (run.embeddings, *run.traces.values(), *run.repeats)
     assert not any(is_there(value) for record in records for value in vars(record).values())
     torch.testing.assert_close(run.embeddings.views, expected.embeddings.views, atol=0.01, rtol=0)
-    for name in METHODS if precision == "float32" else ():
+    for name in BUILT_IN if precision == "float32" else ():
         torch.testing.assert_close(run.trace(name).scores, expected.trace(name).scores, atol=0.01, rtol=0)
 
 

@@ -18,7 +18,7 @@ from tests.test_folders import make
 from tta_core import MTASettings, TTAError, evaluate, explore, load_image
 from tta_core.cli import main
 from tta_core.evaluation import report
-from tta_core.evaluation.results import Results, holding
+from tta_core.evaluation.folder import ResultsFolder, holding
 from tta_core.model.clip import Model
 from tta_core.preprocessing import Preprocessing
 
@@ -53,12 +53,12 @@ def untimed(out):
             each.get("sweeps"),
             {name: (one["top"], one["confidence"]) for name, one in each.get("methods", {}).items()},
         )
-        for each in Results.open(out).records()
+        for each in ResultsFolder.open(out).records()
     ]
 
 
 def test_an_image_gets_the_result_that_run_gives_it(finished, folder, tiny):
-    record = list(Results.open(finished[0]).records())[-3]
+    record = list(ResultsFolder.open(finished[0]).records())[-3]
     options = {"classes": sorted(CLASSES[:4]), "model": tiny, "views": 16, "seed": record["seed"]}
     run = explore(folder / record["image"], methods=METHODS, **options)
     for method in run.traces:
@@ -68,7 +68,7 @@ def test_an_image_gets_the_result_that_run_gives_it(finished, folder, tiny):
 
 def test_the_report_counts_what_the_records_say(finished):
     out, summary = finished
-    records = [each for each in Results.open(out).records() if "error" not in each]
+    records = [each for each in ResultsFolder.open(out).records() if "error" not in each]
     by_seed = [
         100 * np.mean([each["methods"]["mta"]["top"][0] == each["label"] for each in records if each["seed"] == seed])
         for seed in (0, 1)
@@ -105,9 +105,9 @@ def test_the_statistics():
 
 
 def test_clean_views_are_encoded_once_for_all_methods(folder, tiny, tmp_path, monkeypatch):
-    encoded, embed = [], Model.embed
+    encoded, embed = [], Model.embed_batch
     monkeypatch.setattr(
-        Model, "embed", lambda self, pixels, noise=None: encoded.append(len(pixels)) or embed(self, pixels, noise)
+        Model, "embed_batch", lambda self, pixels, noise=None: encoded.append(len(pixels)) or embed(self, pixels, noise)
     )
     summary = evaluate(
         folder, tmp_path, methods=["mta", "mean", "zero", "threshold", "tpt"], model=tiny, views=8, limit=5
@@ -229,7 +229,7 @@ class TestResuming:
 
     def as_format_1(self, out):
         """With its last image still to do."""
-        records = list(Results.open(out).records())
+        records = list(ResultsFolder.open(out).records())
         listing = [(each["image"], each["label"], each.pop("bytes")) for each in records]
         digest = hashlib.sha256(json.dumps(listing).encode()).hexdigest()
         edit_manifest(out, lambda manifest: (manifest.update(version=1), manifest["settings"].update(images=digest)))
@@ -259,7 +259,7 @@ class TestResuming:
         with pytest.raises(TTAError, match=f"earlier release, and .*{change}"):
             go(augmix=change == "AugMix")
         assert contents(tmp_path / "out") == before
-        assert report.report(Results.open(tmp_path / "out"))["images"] == 7
+        assert report.report(ResultsFolder.open(tmp_path / "out"))["images"] == 7
 
 
 def test_the_terminal_table_lists_unreadable_images(folder, tiny_name, tmp_path, capsys):
@@ -280,4 +280,6 @@ def test_a_stored_evaluation_still_opens(tmp_path):
     sweep = expected["sweeps"]["tnt"]
     assert sweep["top1"][2:] == [sweep["top1"][2]] * 4  # its rows for 12 to 64 voters all had the 8 views
     sweep |= {"rows": [1, 6, 8], "top1": sweep["top1"][:3]}
-    assert report.report(Results.open(stored)) == expected
+    opened = report.report(ResultsFolder.open(stored))
+    assert opened.pop("labels")["tnt-control"] == "TNT without noise"
+    assert opened == expected

@@ -4,8 +4,9 @@ import pytest
 import torch
 
 from tests.conftest import ROOT
-from tta_core.figures.mta_story import view_story
 from tta_core.figures.palette import Palette
+from tta_core.panels.focus import Focus
+from tta_core.panels.story import view_story
 from tta_core.ui.examples import EXAMPLES
 
 
@@ -74,7 +75,9 @@ def test_a_view_has_one_class_where_two_of_one_name_tie():
     palette, missiles = Palette(run), run.view_probabilities[:, [657, 744]]
     assert 657 in palette.predicted
     assert torch.equal(*missiles.T)
-    assert [view["classes"][0]["colour"] for view in view_story(run)["views"]] == list(map(palette, palette.predicted))
+    assert [view["classes"][0]["colour"] for view in view_story(Focus(run))["views"]] == list(
+        map(palette, palette.predicted)
+    )
 
 
 def test_every_photo_is_credited():

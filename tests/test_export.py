@@ -20,13 +20,15 @@ from tests.test_mta import CLASSES as CLASS_EMBEDDINGS
 from tests.test_mta import VIEWS
 from tta_core import TTAError, explore, explore_embeddings, load_run, plot, save_figure, save_run, solve_mta
 from tta_core.cli import main
-from tta_core.export import captions, export
+from tta_core.export import export
+from tta_core.export.latex import latex_text
 from tta_core.figures import theme
-from tta_core.figures.still import FIGURES, Shot, shot_of
+from tta_core.panels.registry import PANELS
+from tta_core.panels.still import Choices
 from tta_core.ui.examples import EXAMPLES
 
 AWKWARD = ["<b>x</b>", "${1+1}", "=1+1", "50% a_b", "猫"]
-NAMES = [name for name in FIGURES if name != "template-votes"]
+NAMES = [name for name in PANELS if name != "template-votes"]
 RUN = EXAMPLES["astronaut"].run
 
 
@@ -36,7 +38,7 @@ def awkward(tiny, photo):
 
 
 def pdf_page(run, panel, **choices):
-    (page,) = PdfReader(BytesIO(export(run, shot_of(panel, **choices), "figure.pdf"))).pages
+    (page,) = PdfReader(BytesIO(export(run, PANELS[panel], Choices.of(**choices), "figure.pdf"))).pages
     return page
 
 
@@ -59,7 +61,9 @@ def text_runs(page):
 
 
 def rows(run, panel, **choices):
-    return list(csv.DictReader(StringIO(export(run, shot_of(panel, **choices), "table.csv").decode("utf-8-sig"))))
+    return list(
+        csv.DictReader(StringIO(export(run, PANELS[panel], Choices.of(**choices), "table.csv").decode("utf-8-sig")))
+    )
 
 
 @pytest.mark.browser
@@ -105,7 +109,7 @@ def test_png_and_svg_have_their_printed_size_on_white(tmp_path):
         600,
         (255, 255, 255),
     )
-    svg = ElementTree.fromstring(export(RUN, Shot("map", "double", callouts=[3, 30]), "map.svg"))
+    svg = ElementTree.fromstring(export(RUN, PANELS["map"], Choices(size="double", callouts=[3, 30]), "map.svg"))
     assert svg.get("width") == "6.875in"
     assert len(svg.findall(".//{*}image")) == 2
 
@@ -127,11 +131,11 @@ def test_in_print_each_class_has_its_own_shape_of_the_same_area():
 
 @pytest.mark.browser
 def test_animations_move(run):
-    gif = Image.open(BytesIO(export(RUN, Shot("map"), "mta.gif")))
+    gif = Image.open(BytesIO(export(RUN, PANELS["map"], Choices(), "mta.gif")))
     frames = [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
     assert (gif.size, frames[0][0, 0].min() > 250) == ((1280, 720), True)
     assert len({frame.tobytes() for frame in frames}) > 10
-    with av.open(BytesIO(export(run, Shot("tnt-overview"), "tnt.mp4"))) as video:
+    with av.open(BytesIO(export(run, PANELS["tnt-overview"], Choices(), "tnt.mp4"))) as video:
         stream = video.streams.video[0]
         codec = stream.codec_context
         assert (codec.name, codec.pix_fmt, codec.width) == ("h264", "yuv420p", 1280)
@@ -144,15 +148,17 @@ def test_a_saved_run_gives_the_same_figures(run, tmp_path):
     save_run(run, tmp_path / "run")
     for panel in ("mta-overview", "tnt-overview"):
         for name in ("a.png", "a.tex", "a.csv"):
-            assert export(load_run(tmp_path / "run"), Shot(panel), name) == export(run, Shot(panel), name)
+            assert export(load_run(tmp_path / "run"), PANELS[panel], Choices(), name) == export(
+                run, PANELS[panel], Choices(), name
+            )
 
 
 @pytest.mark.parametrize("panel", NAMES)
 def test_every_figure_has_a_table_and_a_caption(run, panel):
     assert len(rows(run, panel)) > 1
-    caption = export(run, Shot(panel), "a.txt").decode()
+    caption = export(run, PANELS[panel], Choices(), "a.txt").decode()
     assert all(fact in caption for fact in (run.provenance.model, "“a photo of a {}.”", "seed 0", "16 views"))
-    assert ("λ_y = 0.2" if "tnt" not in (FIGURES[panel].method, FIGURES[panel].tab) else "ε = 1/255") in caption
+    assert panel == "box" or ("ε = 1/255" if PANELS[panel].needs.tab == "tnt" else "λ_y = 0.2") in caption
 
 
 @pytest.mark.browser
@@ -166,13 +172,14 @@ def test_the_numbers_are_the_traces():
     np.testing.assert_allclose([float(row["inlierness"]) for row in views], RUN.trace("mta").inlierness[12], rtol=1e-6)
     np.testing.assert_allclose([float(row["total"]) for row in rows(RUN, "loss")], RUN.trace("tnt").loss, rtol=1e-6)
     assert (
-        np.load(BytesIO(export(RUN, Shot("noise", step=2), "noise.npy"))) == RUN.trace("tnt").noise[2].numpy()
+        np.load(BytesIO(export(RUN, PANELS["noise"], Choices(step=2), "noise.npy")))
+        == RUN.trace("tnt").noise[2].numpy()
     ).all()
 
 
 @pytest.mark.browser
 def test_class_names_stay_text(awkward):
-    drawn = "".join(ElementTree.fromstring(export(awkward, Shot("classes"), "a.svg")).itertext())
+    drawn = "".join(ElementTree.fromstring(export(awkward, PANELS["classes"], Choices(), "a.svg")).itertext())
     assert all(name in drawn for name in AWKWARD)
     page = pdf_page(awkward, "classes")
     assert all(name in page.extract_text() for name in AWKWARD[:4])
@@ -181,7 +188,7 @@ def test_class_names_stay_text(awkward):
 
 
 def test_class_names_and_prompts_stay_text_in_latex(awkward):
-    assert [captions.latex_text(name) for name in [*AWKWARD, "a--b~^"]] == [
+    assert [latex_text(name) for name in [*AWKWARD, "a--b~^"]] == [
         r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}",
         r"\$\{1+1\}",
         "=1+1",
@@ -189,7 +196,9 @@ def test_class_names_and_prompts_stay_text_in_latex(awkward):
         r"\ifdefined\Umathchar 猫\else[U+732B]\fi{}",
         r"a-{}-b\textasciitilde{}\textasciicircum{}",
     ]
-    snippet = export(replace(awkward, class_names=("50% a_b",) * 5), Shot("mta-overview"), "a}%b.tex").decode()
+    snippet = export(
+        replace(awkward, class_names=("50% a_b",) * 5), PANELS["mta-overview"], Choices(), "a}%b.tex"
+    ).decode()
     assert r"50\% a\_b" in snippet
     assert r"\#\{\} \& \textbackslash{}end\{x\}" in snippet
     assert r"\includegraphics[width=\textwidth]{mta-overview}" in snippet

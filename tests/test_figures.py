@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +8,14 @@ from sklearn.manifold import trustworthiness
 
 from tests.conftest import CLASSES
 from tta_core import MTASettings, TTAError, explore, plot, projection, solve_mta
-from tta_core.figures import grid, live, map_keys, panels, theme
+from tta_core.figures import live, theme
 from tta_core.figures.palette import Palette
-from tta_core.figures.photo import heat
-from tta_core.methods.mta import Phase
+from tta_core.methods.mta import LAMBDA_YS, LAMBDAS, MTA
+from tta_core.methods.mta_driver import Phase
+from tta_core.panels import map_keys
+from tta_core.panels.photo import heat
+from tta_core.panels.registry import PANELS
+from tta_core.player.scene import focus_of, scene
 from tta_core.run.pipeline import revised
 from tta_core.ui.examples import EXAMPLES
 
@@ -30,13 +33,14 @@ def points(trace):
     return np.column_stack([trace.x, trace.y])
 
 
-@pytest.mark.parametrize("panel", [name for name, panel in panels.PANELS.items() if not panel.needs_ensemble])
+@pytest.mark.parametrize("panel", [name for name, panel in PANELS.items() if panel.figure and name != "template-votes"])
 def test_every_panel_is_a_valid_figure_for_any_photo(run, tiny, panel):
     blank = explore(Image.new("RGB", (1, 1)), methods=["mta", "tnt"], classes=CLASSES[:2], model=tiny, views=8)
     for each in (run, blank):
         assert plot(each, panel).data
-        assert plot(each, panel, step=0, view=3, theme="dark", colour="entropy", marks="crops", room="narrow").data
-        assert json.loads(live.to_json(panels.scene(each, [panel], panels.STORIES)))["scene"]["figures"][panel]
+        assert plot(each, panel, step=0, view=3, theme="dark", colour="entropy", marks="crops", screen="narrow").data
+        tab = PANELS[panel].needs.tab
+        assert json.loads(live.to_json(scene(focus_of(each, tab), tab, [panel])))["scene"]["figures"][panel]
 
 
 @pytest.mark.parametrize("name", ["umap", "pca"])
@@ -44,7 +48,7 @@ def test_the_mode_is_drawn_at_its_own_weights_mean(example, name):
     trace, figure = example.trace("mta"), plot(example, "map", projection=name)
     views = part(figure, "views")
     positions = points(views)[np.argsort(views.customdata)]
-    path = points(part(figure, "mta-path"))
+    path = points(part(figure, "lead-path"))
     np.testing.assert_allclose(path, trace.mode_weights.numpy() @ positions, atol=2e-4)
     assert (path[0] == positions[0]).all()
     assert not np.diff(path, axis=0)[trace.phases[1:] == Phase.INLIERNESS].any()
@@ -55,8 +59,8 @@ def test_both_paths_grow_in_step(example):
     mode_updates = (example.trace("mta").phases == Phase.MODE).cumsum(0)
     for step in (0, 5, 6, 17, 50):
         figure = plot(example, "map", step=step)
-        assert len(part(figure, "mta-path").x) == step + 1
-        assert len(part(figure, "meanshift-path").x) == mode_updates[step] + 1
+        assert len(part(figure, "lead-path").x) == step + 1
+        assert len(part(figure, "against-path").x) == mode_updates[step] + 1
 
 
 def test_area_shows_inlierness_on_one_scale_between_a_floor_and_a_cap():
@@ -66,14 +70,14 @@ def test_area_shows_inlierness_on_one_scale_between_a_floor_and_a_cap():
         y = run.trace("mta").inlierness[step].numpy()[list(views.customdata)]
         floor = (map_keys.MIN_DIAMETER / map_keys.FULL_DIAMETER) ** 2
         area = (np.array(views.marker.size) / map_keys.FULL_DIAMETER) ** 2
-        np.testing.assert_allclose(area, y.clip(floor, map_keys.CAPPED_INLIERNESS), rtol=0.02)
+        np.testing.assert_allclose(area, y.clip(floor, map_keys.CAPPED_TRUST), rtol=0.02)
 
 
 def test_a_new_lambda_moves_no_view(example):
-    other = revised(example, replace(example.recipe, mta=MTASettings(lambda_affinity=0.5)), [])
+    other = revised(example, example.recipe.changed({"mta_lambda_affinity": 0.5}), [])
     before, after = (plot(each, "map") for each in (example, other))
     assert sorted(points(part(before, "views")).tolist()) == sorted(points(part(after, "views")).tolist())
-    assert part(before, "mta-path").x != part(after, "mta-path").x
+    assert part(before, "lead-path").x != part(after, "lead-path").x
     assert before.layout.uirevision == after.layout.uirevision
 
 
@@ -116,7 +120,7 @@ def test_a_noise_picture_is_the_tensor_at_its_stated_scale(example, panel, limit
 
 
 def test_the_grid_runs_from_collapse_to_meanshift(example):
-    cells = np.array(grid.sweep(example)).reshape(len(grid.LAMBDAS), len(grid.LAMBDA_YS), 3)
+    cells = np.array(MTA().lambda_grid(example.embeddings)).reshape(len(LAMBDAS), len(LAMBDA_YS), 3)
     assert cells[:, 0, 2].max() < 1.5
     assert cells[:, -1, 2].min() > 63
     assert (cells[0, -1, 0]) == example.top("meanshift")[0]["index"]
@@ -142,7 +146,7 @@ def test_umap_is_seeded_and_keeps_identical_views_together(example):
 
 
 def test_the_equations_numbers_reproduce_the_trace(example):
-    story, trace = panels.scene(example, [], ["mta"])["story"], example.trace("mta")
+    story, trace = scene(focus_of(example, "mta"), "mta", [])["story"], example.trace("mta")
     for step in range(1, trace.steps + 1):
         view = int(torch.argmax(trace.inlierness[step]))
         n = {

@@ -6,9 +6,8 @@ import torch
 
 from tests.conftest import CLASSES, write_model
 from tests.test_mta import CLASSES as CLASS_EMBEDDINGS
-from tests.test_mta import PRESETS, VIEWS
+from tests.test_mta import PRESETS, VIEWS, rounds_run
 from tta_core import MTASettings, explore, load_model, solve_mta
-from tta_core.methods.mta import updates
 from tta_core.model.device import best_device
 
 GPU = best_device()
@@ -44,7 +43,7 @@ def test_the_solver_never_waits_for_the_gpu():
     views = VIEWS[1].to(GPU)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        assert len(list(updates(views, views.softmax(1), MTASettings(), 4, 0.2))) == 51
+        assert rounds_run(views) == 5
     finally:
         torch.cuda.set_sync_debug_mode("default")
 

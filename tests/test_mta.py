@@ -9,8 +9,8 @@ from torch.nn.functional import normalize
 
 from tests.conftest import ROOT
 from tta_core import MTASettings, TTAError, solve_meanshift, solve_mta
-from tta_core.methods import mta
-from tta_core.methods.mta import Phase
+from tta_core.methods import mta, mta_driver
+from tta_core.methods.mta_driver import Phase
 
 REFERENCE = dict(np.load(ROOT / "tests/reference/mta.npz"))
 VIEWS = normalize(torch.from_numpy(REFERENCE["view_embeddings"]).float(), dim=-1)
@@ -134,10 +134,18 @@ def test_running_every_update_as_a_gpu_does_gives_the_same_trace(problem):
     views, settings, _ = problem
     for solve in (solve_mta, solve_meanshift):
         stopped = solve(views, CLASSES, settings=settings)
-        with patch.object(mta, "stops_early", return_value=False):
+        with patch.object(mta_driver, "stops_early", return_value=False):
             torch.testing.assert_close(vars(solve(views, CLASSES, settings=settings)), vars(stopped), atol=0, rtol=0)
+
+
+def rounds_run(views):
+    driver = mta_driver.Driver(mta_driver.FORMS["released"])
+    mta.find_mode(
+        views, mta.affinity(views.softmax(1), driver.form), mta.squared_bandwidths(views, 0.3), (4, 0.2), driver
+    )
+    return driver.now.round
 
 
 def test_off_the_cpu_the_solver_never_reads_a_value():
     views = VIEWS[0].to("meta")  # which holds no values, so reading one raises
-    assert len(list(mta.updates(views, views.softmax(1), MTASettings(), 4, 0.2))) == 51
+    assert rounds_run(views) == 5

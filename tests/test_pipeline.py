@@ -11,11 +11,13 @@ from tta_core import MapSettings, MTASettings, TNTSettings, TTAError, explore
 from tta_core.progress import Progress
 from tta_core.run import pipeline
 from tta_core.run.file import pack_run
-from tta_core.run.recipe import SPECS, Recipe
+from tta_core.run.recipe import Recipe
+
+SPECS = Recipe().specs
 
 
 def again(run, tiny, image):
-    return explore(image, methods=["mta", "tnt"], classes=CLASSES, model=tiny, views=16, tnt=run.recipe.tnt)
+    return explore(image, methods=["mta", "tnt"], classes=CLASSES, model=tiny, views=16, tnt=run.recipe.methods["tnt"])
 
 
 def test_importing_loads_neither_gradio_nor_umap():
@@ -60,7 +62,7 @@ def test_a_large_photo_is_shrunk_once(tiny, photo):
     ],
 )
 def test_a_change_redoes_only_the_stages_after_it(run, tiny, change, stages):
-    recipe = Recipe.from_flat(run.recipe.flat() | change, run.recipe.classes)
+    recipe = run.recipe.changed(change)
     events = list(pipeline.computing(run.image, recipe, ["mta", "tnt"], pipeline.Engine(tiny), earlier=run))
     seen = {event.stage for event in events if isinstance(event, Progress)}
     assert seen & {"Encoding views", "Encoding class names", "Tuning the noise"} == stages
@@ -69,7 +71,7 @@ def test_a_change_redoes_only_the_stages_after_it(run, tiny, change, stages):
 
 
 def test_revising_drops_a_trace_that_no_longer_holds(run):
-    revised = pipeline.revised(run, replace(run.recipe, tnt=TNTSettings(steps=5)), [])
+    revised = pipeline.revised(run, run.recipe.changed({"tnt_steps": 5}), [])
     assert list(revised.traces) == ["zero-shot", "meanshift", "mta"]
 
 

@@ -177,7 +177,7 @@ def test_repeats_are_the_runs_of_the_later_seeds(tiny, photo):
 
 def test_the_true_class_is_ranked_or_its_likely_spelling_offered(tiny, photo):
     run = explore(photo, classes=CLASSES, model=tiny, views=8, true_class="rocket")
-    assert run.top("mta", 8)[run.rank_of_true_class("mta") - 1]["name"] == "rocket"
+    assert run.top("mta", 8)[run.standing("mta").true_class_rank - 1]["name"] == "rocket"
     with pytest.raises(TTAError, match="Did you mean “rocket”"):
         explore(photo, classes=CLASSES, model=tiny, true_class="rockit")
 

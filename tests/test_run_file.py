@@ -16,10 +16,12 @@ from PIL import Image, PngImagePlugin
 
 from tests.conftest import CLASSES, ROOT
 from tta_core import TTAError, explore, load_run, save_run
-from tta_core.figures import panels
 from tta_core.figures.live import to_json
+from tta_core.panels.registry import PANELS
+from tta_core.player.scene import focus_of, scene
 from tta_core.run import file
 from tta_core.run.file import pack_run, unpack_run
+from tta_core.viewpoint import TABS
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +47,7 @@ def repacked(content, name, edit):
 
 
 def everything_drawn(run):
-    return to_json(panels.scene(run, panels.PANELS, [name for name in panels.STORIES if name in run.traces]))
+    return to_json([scene(focus_of(run, tab), tab, PANELS) for tab in TABS])
 
 
 def test_a_run_comes_back_whole(run, tmp_path):

@@ -16,13 +16,16 @@ from tests.conftest import CLASSES, PHOTOS
 from tta_core import explore, save_figure
 from tta_core.cli import main
 from tta_core.figures.live import resolve
-from tta_core.figures.mta_story import mta_story, view_story
-from tta_core.figures.tnt_story import tnt_story
 from tta_core.inputs.prompt_file import Prompt, pack_prompt
+from tta_core.player.scene import focus_of, scene
 from tta_core.run.pipeline import solved
 from tta_core.ui.examples import EXAMPLES
 
 RUN = EXAMPLES["astronaut"].run
+
+
+def story_of(run, tab="mta"):
+    return scene(focus_of(run, tab), tab, [])["story"]
 
 
 def under(**settings):
@@ -31,14 +34,14 @@ def under(**settings):
 
 def test_a_soft_vote_is_no_tie_between_the_first_classes():
     run = under(tnt_temperature=0.9)
-    outcome = tnt_story(run)["tnt_outcome"]
+    outcome = story_of(run, "tnt")["tnt_outcome"]
     assert run.top("tnt")[0]["name"] in outcome
     assert "tench" not in outcome
 
 
 def test_three_votes_against_three_without_the_noise_are_a_tie():
     assert RUN.trace("tnt").control_votes.max() == pytest.approx(0.51, abs=0.005)
-    assert tnt_story(RUN)["tnt_outcome"] == (
+    assert story_of(RUN, "tnt")["tnt_outcome"] == (
         "TNT says “football helmet”. With no noise, the vote is a tie between “crash helmet” and “football helmet”."
     )
 
@@ -54,20 +57,20 @@ def test_three_votes_against_three_without_the_noise_are_a_tie():
 )
 def test_ties_are_called_ties(ballots, sentence):
     trace = replace(RUN.trace("tnt"), final_embeddings=RUN.embeddings.classes[ballots])
-    assert re.fullmatch(sentence, tnt_story(replace(RUN, traces={**RUN.traces, "tnt": trace}))["tnt_outcome"])
+    assert re.fullmatch(sentence, story_of(replace(RUN, traces={**RUN.traces, "tnt": trace}), "tnt")["tnt_outcome"])
 
 
 def test_a_class_with_no_votes_has_no_rank():
     unvoted = under(true_class=next(each["name"] for each in RUN.top("zero-shot") if each["name"] == "website"))
-    assert [unvoted.rank_of_true_class(name) for name in ("zero", "tnt")] == [None, None]
-    assert unvoted.rank_of_true_class("zero-shot") <= 5
-    assert under(true_class="space shuttle").rank_of_true_class("zero") <= 2
+    assert [unvoted.standing(name).true_class_rank for name in ("zero", "tnt")] == [None, None]
+    assert unvoted.standing("zero-shot").true_class_rank <= 5
+    assert under(true_class="space shuttle").standing("zero").true_class_rank <= 2
 
 
 @pytest.mark.parametrize(("affinity", "evenness"), [(16, 0.01), (4, 0.2), (0, 0.01), (0.25, 100)])
 def test_the_printed_equation_works_on_a_calculator(affinity, evenness):
     run = under(mta_lambda_affinity=affinity, mta_lambda_entropy=evenness)
-    story = {key: value for key, value in mta_story(run).items() if key not in ("map_note", "barely_moves")}
+    story = {key: value for key, value in story_of(run).items() if key not in ("map_note", "barely_moves", "views")}
     for step in (run.trace("mta").phases == 1).nonzero().flatten().tolist():
         told = resolve(story, {"step": step, "view": int(run.trace("mta").inlierness[step].argmax())})
         kernel, agreement = (round(told[key], told["support_decimals"]) for key in ("kernel", "agreement"))
@@ -78,8 +81,8 @@ def test_the_printed_equation_works_on_a_calculator(affinity, evenness):
 def test_a_result_says_what_made_it(tiny, tiny_name, photo, tmp_path, capsys):
     (tmp_path / "prompt").write_bytes(pack_prompt(Prompt(torch.full((4, 32), 0.01))))
     run = explore(photo, classes=CLASSES, model=tiny, views=8, coop=tmp_path / "prompt", extra_images=[photo])
-    assert view_story(run)["inputs_note"] == "Made with a trained prompt of 4 vectors and 1 extra image."
-    assert view_story(RUN)["inputs_note"] == ""
+    assert story_of(run)["inputs_note"] == "Made with a trained prompt of 4 vectors and 1 extra image."
+    assert story_of(RUN)["inputs_note"] == ""
     (tmp_path / "classes").write_text("cat, dog")
     flags = [
         "--model",

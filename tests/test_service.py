@@ -23,7 +23,7 @@ from tta_core.model import loading
 from tta_core.model.clip import Model
 from tta_core.progress import finish
 from tta_core.run.file import unpack_run
-from tta_core.ui import jobs, line
+from tta_core.ui import jobs, queues
 from tta_core.ui.hosting import Host
 from tta_core.ui.routes import routes
 from tta_core.ui.service import Service
@@ -47,7 +47,7 @@ def client(service):
 @pytest.fixture
 def gate(monkeypatch):
     """The model encodes a chunk of views only while this is set, or once for each of its `passes`."""
-    gate, embed = threading.Event(), Model.embed
+    gate, embed = threading.Event(), Model.embed_batch
     gate.passes = threading.Semaphore(0)
 
     def held(*arguments):
@@ -55,7 +55,7 @@ def gate(monkeypatch):
             pass
         return embed(*arguments)
 
-    monkeypatch.setattr(Model, "embed", held)
+    monkeypatch.setattr(Model, "embed_batch", held)
     yield gate
     gate.set()
 
@@ -180,7 +180,7 @@ def test_the_first_look_is_the_runs_own_zero_shot_answer_and_crops(client, gate,
 
 
 def test_the_line_is_bounded(client, gate, monkeypatch):
-    monkeypatch.setattr(line, "MAX_WAITING", 1)
+    monkeypatch.setattr(queues, "MAX_WAITING", 1)
     Visitor(client).start().stage("Encoding views")
     Visitor(client).start().stage("Waiting")
     assert "busy" in Visitor(client).start().ending()["error"]
@@ -191,7 +191,7 @@ def test_running_out_of_memory_is_a_message_and_the_next_request_works(client, m
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "embed", exhaust)
+        patch.setattr(Model, "embed_batch", exhaust)
         assert "ran out of memory" in Visitor(client).start().ending()["error"]
     assert Visitor(client).start().ending()["results"] == 1
 
@@ -204,7 +204,11 @@ def test_a_saved_run_has_every_tabs_settings_and_results_and_opens_as_it_was(cli
     view = {"callouts": [2, 5], "zooms": {"map": [[0, 1], [0, 2]]}}
     content = visitor.set(tab).post("export?name=run.ttarun", view).content
     run = unpack_run(content, "run")
-    assert (run.recipe.mta.lambda_affinity, run.trace("tnt").steps, run.papers.trace("tnt").steps) == (2, 3, 1)
+    assert (run.recipe.methods["mta"].lambda_affinity, run.trace("tnt").steps, run.papers.trace("tnt").steps) == (
+        2,
+        3,
+        1,
+    )
     assert (run.recipe.compare.true_class, len(run.answers_over_seeds("tpt")), run.viewpoint.callouts) == (
         "dog",
         2,
@@ -324,7 +328,7 @@ def test_only_the_default_backbone_and_the_latest_stay_loaded(monkeypatch):
     monkeypatch.setattr(loading, "_loaded", {})
     monkeypatch.setattr(loading, "_build", Loaded)
     for name in loading.OPENAI_MODELS:
-        finish(host.engine(name, ["mta"]))
+        finish(host.engine(name, None))
     assert {model.name for model in alive} == {"ViT-B-16", "RN50"}
 
 

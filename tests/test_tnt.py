@@ -10,8 +10,11 @@ from torch.nn.functional import normalize
 from tests.conftest import ROOT
 from tta_core import TNTSettings, TTAError, load_model
 from tta_core.inputs.classes import prompts
-from tta_core.methods.common import Embeddings, Tools
-from tta_core.methods.tnt import TNTTrace, first_noise, tnt, tnt_step, vote
+from tta_core.methods.common import Embeddings
+from tta_core.methods.encoder import Encoder
+from tta_core.methods.running import running
+from tta_core.methods.tnt import TNT, first_noise, tnt_step, vote
+from tta_core.methods.tnt_trace import TNTTrace
 from tta_core.model.clip import Model
 from tta_core.views import View, ViewSettings, draw_views, render_views
 
@@ -19,7 +22,8 @@ REFERENCE = json.loads((ROOT / "tests/reference/tnt.json").read_text())
 
 
 def traces(embeddings, settings, *tools):
-    return [event for event in tnt(embeddings, settings, Tools(*tools)) if isinstance(event, TNTTrace)]
+    events = running(TNT(**settings.flat()), embeddings, Encoder(*tools))
+    return [event for event in events if isinstance(event, TNTTrace)]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +98,7 @@ def test_yields_each_step_as_it_comes_and_the_answer_last(tiny, run):
 
 def test_works_where_the_caller_has_turned_gradients_off(tiny, run):
     with torch.no_grad():
-        trace = traces(run.embeddings, run.recipe.tnt, tiny, render_views(run.photo, run.views, 32), 0)[-1]
+        trace = traces(run.embeddings, run.recipe.methods["tnt"], tiny, render_views(run.photo, run.views, 32), 0)[-1]
     assert torch.equal(trace.noise, run.trace("tnt").noise)
 
 
@@ -111,4 +115,4 @@ def test_temperature_zero_is_a_plain_vote(run):
 def test_more_voters_than_views_is_refused(tiny_name, run):
     pixels = render_views(run.photo, run.views, 32)
     with pytest.raises(TTAError, match="more views than there are"):
-        traces(run.embeddings, replace(run.recipe.tnt, voting_views=17), load_model(tiny_name), pixels, 0)
+        traces(run.embeddings, replace(run.recipe.methods["tnt"], voting_views=17), load_model(tiny_name), pixels, 0)

@@ -9,6 +9,10 @@ class InputError(TTAError, ValueError):
     """A file, class list or setting cannot be used."""
 
 
+class MethodError(TTAError, RuntimeError):
+    """A method's code has a mistake."""
+
+
 class ExportError(TTAError, RuntimeError):
     """A figure could not be drawn."""
 

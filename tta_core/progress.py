@@ -1,10 +1,11 @@
 """What slow work yields between its steps. Each yield is also a point where it can be cancelled."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
 Result = TypeVar("Result")
+ENCODING = "Encoding views"
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,9 @@ class Progress:
     stage: str
     done: int = 0
     total: int = 0  # 0 when the size of the stage is unknown
+
+
+OnProgress = Callable[[Progress], None]
 
 
 def finish(work: Generator[Progress, None, Result]) -> Result:

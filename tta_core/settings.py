@@ -1,15 +1,19 @@
 """A setting's default, range and help stand once, and feed the controls, the flags and the validation."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from decimal import Decimal
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from tta_core.errors import InputError
 
 Value = int | float | str
+NAMING = ("name", "label")  # the two fields of a method that are not settings
+SWITCH = {"off": "Off", "on": "On"}
 
 
 @dataclass(frozen=True)
@@ -22,34 +26,48 @@ class Spec:
     stops: tuple[float, ...] = ()  # where a slider rests; any value within the limits can be typed
     choices: Mapping[str, str] | None = None  # value → label
 
+    @property
+    def is_number(self) -> bool:
+        return not isinstance(self.default, str | bool)
+
     def check(self, value: object) -> Value:
-        """The value as this setting's type. Numbers may come as text, from a form or a flag."""
+        """The value as its default's type. Any may come as text, from a form or a flag."""
         name = f"{self.label} ({self.symbol})" if self.symbol else self.label
-        if self.limits is None:
-            if isinstance(value, bool) and self.choices and "on" in self.choices:
-                return "on" if value else "off"
-            if self.choices and value not in list(self.choices):
-                raise InputError(f"{name} must be one of {', '.join(self.choices)}; got {value!r}.")
-            return str(value)
+        checked = self._number(name, value) if self.is_number else value
+        text = self.show(checked) if isinstance(checked, Value) else str(checked)
+        if self.choices and text not in self.choices:
+            raise InputError(f"{name} must be one of {', '.join(self.choices)}; got {value!r}.")
+        if isinstance(self.default, bool):
+            return text == "on"
+        return checked if self.is_number else text  # type: ignore[return-value]
+
+    def _number(self, name: str, value: object) -> int | float:
         whole = isinstance(self.default, int)
         convert = int if whole else _real
-        low, high = self.limits
+        low, high = self.limits or (-math.inf, math.inf)
         if isinstance(value, (str, Integral if whole else Real)) and not isinstance(value, bool):
             with suppress(ValueError, ArithmeticError):
-                if low <= (number := convert(value)) <= high:  # type: ignore[arg-type]
+                if low <= (number := convert(value)) <= high and math.isfinite(number):  # type: ignore[arg-type]
                     return number
         kind = "a whole number" if whole else "a number"
-        raise InputError(f"{name} must be {kind} from {low:.10g} to {high:.10g}; got {value!r}.")
+        within = f" from {low:.10g} to {high:.10g}" if self.limits else ""
+        raise InputError(f"{name} must be {kind}{within}; got {value!r}.")
 
     def show(self, value: Value) -> str:
         """The shortest text that `check` reads back as the same value."""
+        if isinstance(value, bool):
+            return "on" if value else "off"
         if not isinstance(value, float):
             return str(value)
-        plain = format(Decimal(repr(value)).normalize(), "f")
-        return min(
-            (text for text in (plain, f"{value * 255:g}/255") if _real(text) == value),
-            key=lambda text: len(text) + 4 * ("/" in text),
-        )
+        plain, fraction = format(Decimal(repr(float(value))).normalize(), "f"), f"{value * 255:g}/255"
+        return fraction if _real(fraction) == value and len(fraction) + 4 < len(plain) else plain
+
+    def stated(self, value: Value) -> str:
+        """For a caption or a label: “λ = 4”, “steps 10”."""
+        if self.symbol:
+            return f"{self.symbol} = {self.show(value)}"
+        first, space, rest = self.label.partition(" ")
+        return f"{first.lower() if first.istitle() else first}{space}{rest} {self.show(value)}"
 
 
 def _real(value: str | float) -> float:
@@ -58,9 +76,21 @@ def _real(value: str | float) -> float:
     return float(numerator) / float(denominator) if slash else float(value)
 
 
-def setting(default: Value, label: str, help: str, **details: Any) -> Any:
+def setting(
+    default: Value,
+    label: str,
+    help: str = "",
+    *,
+    symbol: str = "",
+    limits: tuple[float, float] | None = None,
+    stops: Iterable[float] = (),
+    choices: Mapping[str, str] | Iterable[Value] | None = None,
+) -> Any:
     """A dataclass field that carries its `Spec`."""
-    return field(default=default, metadata={"spec": Spec(default, label, help, **details)})
+    spec = Spec(default, label, help, symbol, limits, tuple(stops))
+    if choices is not None and not isinstance(choices, Mapping):
+        choices = {spec.show(each): spec.show(each) for each in choices}
+    return field(default=default, metadata={"spec": replace(spec, choices=choices)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,5 +104,27 @@ class Settings:
             object.__setattr__(self, name, spec.check(getattr(self, name)))
 
     @classmethod
+    @cache
     def specs(cls) -> dict[str, Spec]:
-        return {each.name: each.metadata["spec"] for each in fields(cls)}
+        return {each.name: _spec_of(each) for each in fields(cls) if each.name not in NAMING}
+
+    @classmethod
+    def shared(cls, name: str) -> Any:
+        """One of these settings, as a field of another group."""
+        return setting(**vars(cls.specs()[name]))
+
+    def flat(self) -> dict[str, Value]:
+        return {name: getattr(self, name) for name in self.specs()}
+
+    def stated(self) -> list[str]:
+        return [spec.stated(getattr(self, name)) for name, spec in self.specs().items()]
+
+
+def _spec_of(each: Field[Any]) -> Spec:
+    """A field with a plain default is a setting too."""
+    spec: Spec = each.metadata.get("spec") or Spec(each.default, each.name.replace("_", " ").capitalize(), "")  # type: ignore[arg-type]
+    if not isinstance(spec.default, Value):
+        raise InputError(f"The setting {each.name} needs a default that is a number, text, True or False.")
+    if isinstance(spec.default, bool):
+        return replace(spec, choices=SWITCH)
+    return replace(spec, default=float(spec.default)) if each.type in (float, "float") else spec

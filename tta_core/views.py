@@ -83,7 +83,7 @@ def draw_views(
     Each kind of choice has a generator of its own, so none moves another, and more views only add to the end.
     """
     places, blends = (random.Random(f"{settings.seed} {purpose}") for purpose in ("fallback", "augmix"))
-    crops = random_crops(size, settings, lambda room: places.randint(0, room))
+    crops = random_crops(size, settings, lambda spare: places.randint(0, spare))
     if settings.augmix == "on":
         crops = [replace(crop, augmix_seed=blends.getrandbits(32)) for crop in crops]
     original = View("original", *preprocessing.box(size), preprocessing=preprocessing)

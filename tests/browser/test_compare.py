@@ -7,7 +7,7 @@ from benchmarks.harness import browser_path, serving, settle
 from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in, upload
 from tests.conftest import CLASSES, PHOTOS
 from tta_core import evaluate
-from tta_core.evaluation.results import Results
+from tta_core.evaluation.folder import ResultsFolder
 from tta_core.inputs.prompt_file import Prompt, pack_prompt
 from tta_core.ui.examples import EXAMPLES
 
@@ -108,7 +108,7 @@ def test_a_result_opens_in_the_explorer_with_the_same_views(visit, tmp_path):
     (tmp_path / "photos/photographer").mkdir(parents=True)
     shutil.copy(PHOTOS / example.photo, tmp_path / "photos/photographer")
     evaluate(tmp_path / "photos", tmp_path / "out", classes=example.classes, **example.settings)
-    (record,) = Results.open(tmp_path / "out").records()
+    (record,) = ResultsFolder.open(tmp_path / "out").records()
     with serving("--results", str(tmp_path / "out")) as server:
         page = visit(server.url)
         assert "+100.0" in text(page, ".results tr:has-text('MTA')")

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from benchmarks.harness import settle
 from tests.browser.conftest import choose, click, drawn, point_at, state, text, type_in
 from tta_core.figures.live import resolve
-from tta_core.figures.panels import PANELS
+from tta_core.panels.registry import PANELS
 from tta_core.player import CHARTS
 from tta_core.ui.examples import EXAMPLES
 
@@ -147,7 +147,7 @@ def test_a_link_reopens_the_same_settings_and_step(page, visit):
     other = visit(page.url)
     assert "example=tower" in page.url
     assert other.evaluate("TTA.page.player.frame") == page.evaluate("TTA.page.player.frame")
-    assert drawn(other, "map", "mta-path") == drawn(page, "map", "mta-path")
+    assert drawn(other, "map", "lead-path") == drawn(page, "map", "lead-path")
     assert other.locator("[data-figure=map] image").count() == 1
     theirs, ours = (
         each.evaluate("document.querySelector('[data-figure=map]').layout.xaxis.range") for each in (other, page)

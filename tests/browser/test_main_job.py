@@ -30,14 +30,14 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         click(page, "[data-go=first]")
         start = drawn(page, "map", "views")
         assert len(set(start["marker"]["size"])) == 1
-        assert len(drawn(page, "map", "mta-path")["x"]) == 1
+        assert len(drawn(page, "map", "lead-path")["x"]) == 1
         click(page, "[data-go=forward]")
         assert "inlierness" in text(page, ".step-label")
         assert len(set(drawn(page, "map", "views")["marker"]["size"])) > 10
-        assert len(set(drawn(page, "map", "mta-path")["x"])) == 1
+        assert len(set(drawn(page, "map", "lead-path")["x"])) == 1
         click(page, "[data-go=forward]")
-        assert len(set(drawn(page, "map", "mta-path")["x"])) > 1
-        assert len(set(drawn(page, "map", "meanshift-path")["x"])) > 1
+        assert len(set(drawn(page, "map", "lead-path")["x"])) > 1
+        assert len(set(drawn(page, "map", "against-path")["x"])) > 1
 
         page.wait_for_selector(".status:has-text('UMAP is ready')", timeout=240_000)
         settle(page)
@@ -131,7 +131,7 @@ def test_a_saved_run_opens_again_with_its_settings(page, visit, tiny_server, tmp
     click(page, "[data-pin]")
     page.click("[data-export]")
     run = saved_run(page, tmp_path / "saved.ttarun")
-    assert (run.class_names, run.recipe.mta.lambda_affinity) == (tuple(CLASSES), 2.5)
+    assert (run.class_names, run.recipe.methods["mta"].lambda_affinity) == (tuple(CLASSES), 2.5)
 
     other = visit(tiny_server.url)
     upload(other, tmp_path / "saved.ttarun")

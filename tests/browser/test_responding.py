@@ -11,8 +11,8 @@ from tests.browser.conftest import choose, click, drawn, enter, place_of, point_
 from tests.conftest import PHOTOS
 from tests.test_evaluation import labelled_folder
 from tta_core import evaluate
+from tta_core.evaluation.folder import ResultsFolder
 from tta_core.evaluation.report import report as report_of
-from tta_core.evaluation.results import Results
 
 pytestmark = pytest.mark.browser
 
@@ -125,11 +125,11 @@ def test_the_export_dialog_shows_no_other_photo_and_fails_in_sight(page):
 def test_results_agree_with_their_table_open_on_their_method_and_leak_nothing(visit, tiny_name, tmp_path):
     options = {"model": tiny_name, "views": 8, "seeds": 3, "corruption": "noise", "severity": 5}
     evaluate(labelled_folder(tmp_path / "photos"), tmp_path / "out", methods=["zero", "tnt"], **options)
-    records, generator = list(Results.open(tmp_path / "out").records()), random.Random(0)
+    records, generator = list(ResultsFolder.open(tmp_path / "out").records()), random.Random(0)
     for answer in (answer for record in records for answer in record.get("methods", {}).values()):
         generator.shuffle(answer["top"])  # so that a photo can be fixed on one seed and broken on another
     (tmp_path / "out/results.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-    report = report_of(Results.open(tmp_path / "out"))
+    report = report_of(ResultsFolder.open(tmp_path / "out"))
     with serving("--results", str(tmp_path / "out")) as server:
         page = visit(server.url)
         assert "8 views; Gaussian noise at severity 5" in text(page, ".results .note")

@@ -20,7 +20,7 @@ def test_the_standalone_page_plays_from_disk_with_no_request(visit, awkward, tmp
     url, requests = (tmp_path / "run.html").as_uri(), []
     page = visit(url, lambda page: page.on("request", lambda request: requests.append(request.url)), offline=True)
     page.wait_for_selector("[data-figure=map] .point")
-    assert len(drawn(page, "map", "mta-path")["x"]) == 1
+    assert len(drawn(page, "map", "lead-path")["x"]) == 1
     assert all(name in text(page, "[data-figure=classes]") for name in NAMES)
     assert "</p><i>{}" in text(page, ".about")
     page.click("[data-go=play]:visible")

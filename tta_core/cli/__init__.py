@@ -14,12 +14,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # and once more at exit, would take over a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    from tta_core.cli.grammar import grammar
+    from tta_core.cli.grammar import parse
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console need not have every script
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = grammar().parse_args(arguments)
     try:
+        options = parse(arguments)
         options.command(options)
     except TTAError as error:
         print(f"tta-explorer: {error}", file=sys.stderr)

@@ -5,11 +5,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from tta_core.cli.flags import given, given_settings
+from tta_core.cli.methods import method_from
 from tta_core.errors import InputError
 from tta_core.evaluation import evaluate as evaluation
 from tta_core.evaluation import tables, training
@@ -17,37 +19,43 @@ from tta_core.export import default_panel, format_of, save_figure
 from tta_core.inputs.class_lists import load_classes
 from tta_core.inputs.classes import IMAGENET, preview
 from tta_core.inputs.folders import read_folder
-from tta_core.methods import METHODS
-from tta_core.progress import Progress
+from tta_core.methods.base import Method
+from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS
+from tta_core.progress import OnProgress, Progress
 from tta_core.run.attachments import coop_prompt, extra_views, unusual_inputs
 from tta_core.run.file import load_run, save_run
 from tta_core.run.from_embeddings import explore_npz
-from tta_core.run.pipeline import DEFAULT_METHODS, Report, run_recipe, solved
+from tta_core.run.pipeline import run_recipe, solved
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
 from tta_core.ui.deploy import deploy as upload
+from tta_core.words import counted
 
 FIGURE_OPTIONS = ("projection", "colour", "marks", "zoom")
 _MODEL = ("model", "precision", "device")
 
 
+def _methods(options: Namespace) -> list[str | Method]:
+    return list(map(method_from, options.method or DEFAULT_METHODS))
+
+
 def serve(options: Namespace) -> None:
     from tta_core.ui.app import serve
 
-    serve(**given(options, ("host", "port", "root_path", "results", *_MODEL)))
+    recipe, _ = Recipe().asking([*BUILT_IN, *_methods(options)], given_settings(options))
+    serve(methods=recipe.methods, **given(options, ("host", "port", "root_path", "results", *_MODEL)))
 
 
 def run(options: Namespace) -> None:
-    methods, settings = options.method or DEFAULT_METHODS, given_settings(options)
     if options.save:
         _check_destination(options.save, [options.image, options.classes, options.coop, *options.extra])
     classes = load_classes(options.classes or IMAGENET)
+    recipe, methods = Recipe(classes=classes).asking(_methods(options), given_settings(options))
     with _progress_bar(preview(classes) if options.classes else "") as report:
         if options.image.lower().endswith(".npz"):
-            result = explore_npz(options.image, Recipe.from_flat(settings, classes), methods)
+            result = explore_npz(options.image, recipe, methods)
         else:
-            attached = {"coop": coop_prompt(options.coop), "extras": extra_views(options.extra)}
-            recipe = Recipe.from_flat(settings, classes, **attached)
+            recipe = replace(recipe, coop=coop_prompt(options.coop), extras=extra_views(options.extra))
             result = run_recipe(options.image, recipe, methods, on_progress=report, **given(options, _MODEL))
         if options.save:
             report(Progress("Fitting UMAP (most of a minute, the first time)"))
@@ -60,19 +68,24 @@ def figure(options: Namespace) -> None:
         format_of(path)
         _check_destination(path, [options.run])
     stored = load_run(options.run)
-    result = solved(stored, recipe=stored.recipe.changed(given_settings(options)))
-    choices = given(options, ("size", "step", "steps", "view", "callouts", *FIGURE_OPTIONS))
+    named = {role: method_from(text) for role, text in given(options, ("method", "against")).items()}
+    # A built-in method keeps the run's settings, so one that is given with others is a second use of it.
+    recipe, names = stored.recipe.asking([*named.values(), *BUILT_IN], given_settings(options))
+    choices = dict(zip(named, names, strict=False))
+    has_own = any(method.name in stored.traces for method in recipe.methods.added)
+    wanted = [name for name in choices.values() if name in recipe.methods.quick]
+    result = solved(stored, wanted if has_own else [*wanted, *DEFAULT_METHODS], recipe)
+    choices |= given(options, ("size", "step", "steps", "view", "callouts", *FIGURE_OPTIONS))
     for path in options.output:
-        save_figure(result, path, options.panel or default_panel(stored, format_of(path)), **choices)
+        usual = default_panel(result if named else stored, format_of(path), choices.get("method"))
+        save_figure(result, path, options.panel or usual.name, **choices)
 
 
 def evaluate(options: Namespace) -> None:
     data = read_folder(options.folder, options.classes)
     chosen = given(options, ("coop", "limit", *_MODEL)) | given_settings(options)
     with _progress_bar(data.preview, logged=True) as report:
-        summary = evaluation.evaluate(
-            data, options.out, methods=options.method or DEFAULT_METHODS, on_progress=report, **chosen
-        )
+        summary = evaluation.evaluate(data, options.out, methods=_methods(options), on_progress=report, **chosen)
     print(json.dumps(summary) if options.json else tables.terminal(summary))
 
 
@@ -103,7 +116,7 @@ def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
 
 
 @contextmanager
-def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[Report]:
+def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[OnProgress]:
     """One bar for each stage, with the time left. Off a terminal, only long jobs show it, and seldom.
 
     The `opening` comes with the first report: after the input has passed its checks, and before the slow work.
@@ -150,17 +163,20 @@ def _table(run: Run) -> str:
     ]
     if inputs := unusual_inputs(run.recipe):
         lines[0] += f", with {' and '.join(inputs)}"
+    table = []
     for name, result in run.summary()["results"].items():
-        steps = f", {result['steps']} step{'s' * (result['steps'] != 1)}" if "steps" in result else ""
-        notes = [_rank(result["true_class_rank"])] if "true_class_rank" in result else []
-        if answers := result.get("answers_over_seeds"):
-            notes.append(f"the same on {answers.count(answers[0])} of {len(answers)} seeds")
-        rows = [(METHODS[name].label + steps, result["top"], notes)]
+        standing = run.standing(name)
+        steps = f", {counted(result['steps'], 'step')}" if "steps" in result else ""
+        notes = [_rank(standing.true_class_rank)] if run.has_true_class else []
+        if run.repeats:
+            notes.append(f"the same on {standing.same_on_seeds} of {len(standing.answers)} seeds")
+        rows = [(standing.label + steps, result["top"], notes)]
         if "control" in result:
-            rows.append((f"{METHODS[name].label} without noise", result["control"]["top"], []))
+            rows.append((f"{standing.label} {run.recipe.methods[name].control_label}", result["control"]["top"], []))
         for label, top, remarks in rows:
             best = ", ".join(
                 f"{each['name']} {each['score']:.1%}" for each in top[:3] if each["score"] >= 5e-4 or each is top[0]
             )
-            lines.append("; ".join([f"{label:<21} {result['score']:<12} {best}", *remarks]))
-    return "\n".join(lines)
+            table.append((label, "; ".join([f"{result['score']:<12} {best}", *remarks])))
+    width = max(21, *(len(label) for label, _ in table))
+    return "\n".join([*lines, *(f"{label:<{width}} {rest}" for label, rest in table)])

@@ -1,30 +1,42 @@
 """The command line's grammar. With no command, `tta-explorer` serves the page."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tta_core.cli import commands
-from tta_core.cli.flags import add_groups, add_specs
+from tta_core.cli.flags import add_groups, add_methods, add_specs
+from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
 from tta_core.export import FORMATS
-from tta_core.figures.panels import OPTIONS
-from tta_core.figures.still import FIGURES, SIZES
-from tta_core.methods import METHODS
+from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD
 from tta_core.model.device import PRECISIONS
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
+from tta_core.panels.options import OPTIONS, SIZES
+from tta_core.panels.registry import PANELS
 from tta_core.run.file import SUFFIX
-from tta_core.run.recipe import GROUPS
+from tta_core.run.recipe import Recipe
 from tta_core.ui.deploy import HARDWARE
 
 
-def grammar() -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """A user's method brings flags of its own, so the methods are read first."""
+    first = argparse.ArgumentParser(prog="tta-explorer", add_help=False)
+    first.add_argument("--method", "--against", action="append", default=[])
+    methods = map(method_from, first.parse_known_args(arguments)[0].method)
+    own = [each for each in methods if not isinstance(each, str) and each.name not in BUILT_IN]
+    return grammar(Recipe().asking(own, {})[0]).parse_args(arguments)
+
+
+def grammar(offered: Recipe) -> argparse.ArgumentParser:
     app = argparse.ArgumentParser(prog="tta-explorer", description="Watch CLIP adapt to a photo at test time.")
     app.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     app.add_argument("--port", type=int, help="(default: the first free port from 7860)")
     app.add_argument("--root-path", metavar="PATH", help="where a proxy serves the app, such as /user/me/proxy/7860")
     app.add_argument("--results", metavar="DIR", help="show an evaluation's table and galleries")
-    app.set_defaults(command=commands.serve)
+    app.add_argument("--method", action="append", default=[], metavar="METHOD", help=f"offer it on the page: {FORMS}")
+    add_methods(app, [method for method in offered.methods.owners if method.name not in BUILT_IN])
+    app.set_defaults(command=commands.serve, offered=offered)
     subparsers = app.add_subparsers(title="commands", description="With no command, it serves the page.")
 
     def command(name: str, act: Callable[[argparse.Namespace], None], help: str) -> argparse.ArgumentParser:
@@ -43,7 +55,7 @@ def grammar() -> argparse.ArgumentParser:
     figure.add_argument("run", metavar="RUN")
     suffixes = f"ends in .{', .'.join(FORMATS)}; repeat for several"
     figure.add_argument("-o", "--output", action="append", required=True, type=Path, metavar="OUT", help=suffixes)
-    figure.add_argument("--panel", choices=FIGURES, metavar="NAME", help=f"{', '.join(FIGURES)} (default: an overview)")
+    figure.add_argument("--panel", choices=PANELS, metavar="NAME", help=f"{', '.join(PANELS)} (default: an overview)")
     figure.add_argument("--size", choices=SIZES, help="(default: column; double for an overview; slide for a film)")
     figure.add_argument("--step", type=int, metavar="N", help="a row of the trace (default: the last)")
     figure.add_argument("--steps", type=int, nargs="+", metavar="N", help="the frames of a filmstrip")
@@ -53,7 +65,10 @@ def grammar() -> argparse.ArgumentParser:
     )
     for name in commands.FIGURE_OPTIONS:
         figure.add_argument(f"--{name}", choices=OPTIONS[name])
-    add_groups(figure, ("compare", "map", "mta"), "the run's own")
+    figure.add_argument("--method", metavar="METHOD", help=f"the one to draw: {FORMS} (default: the run's own)")
+    figure.add_argument("--against", metavar="METHOD", help="a second path for the map, or none")
+    add_groups(figure, ("compare", "map"), "the run's own")
+    add_methods(figure, [method for method in offered.methods.owners if method.is_quick], "the run's own")
 
     evaluate = command("evaluate", commands.evaluate, "measure methods on a labelled folder")
     evaluate.add_argument("--out", required=True, metavar="DIR", help="where results go; name it again to resume")
@@ -72,10 +87,12 @@ def grammar() -> argparse.ArgumentParser:
         each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a file of paths and labels")
     for each, default in ((run, "imagenet"), (evaluate, "those present"), (train, "those present")):
         each.add_argument("--classes", metavar="imagenet|FILE", help=f"text, CSV, JSON or YAML (default: {default})")
+    methods = f"{FORMS}. Repeat for several. The names are {', '.join(BUILT_IN)} (default: {DEFAULT_METHOD})"
     for each in (run, evaluate):
-        each.add_argument("--method", action="append", choices=METHODS, help="repeat for several (default: mta)")
+        each.add_argument("--method", action="append", default=argparse.SUPPRESS, metavar="METHOD", help=methods)
         each.add_argument("--coop", metavar="PROMPT", help="a CoOp prompt file or checkpoint")
-        add_groups(each, [group for group in GROUPS if each is run or group != "map"])
+        add_groups(each, ("views", "prompt", "compare", "map") if each is run else ("views", "prompt", "compare"))
+        add_methods(each, offered.methods.owners)
     for each in (run, evaluate, train):
         each.add_argument("--json", action="store_true", help="print only JSON")
     for each in (app, run, evaluate, train):

@@ -7,17 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tta_core.errors import InputError
-from tta_core.evaluation.results import CONTROL, Results
-from tta_core.evaluation.sweeps import SWEEPS
-from tta_core.methods import METHODS
+from tta_core.evaluation.folder import ResultsFolder
+from tta_core.methods.built_in import REFERENCE
 
 Z = 1.959964  # for 95% intervals
 CALIBRATION_BINS = 15
 Floats = NDArray[np.float64]
-
-
-def label_of(method: str) -> str:
-    return "TNT without noise" if method == CONTROL else METHODS[method].label
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -44,7 +39,7 @@ def _percent(*shares: float) -> Any:
     return values if len(values) > 1 else values[0]
 
 
-def report(results: Results) -> dict[str, Any]:
+def report(results: ResultsFolder) -> dict[str, Any]:
     """An image counts once all its seeds are done."""
     settings = results.manifest["settings"]
     rows: dict[str, dict[str, list[tuple[float, ...]]]] = defaultdict(lambda: defaultdict(list))
@@ -64,12 +59,12 @@ def report(results: Results) -> dict[str, Any]:
         name: np.array([seeds for seeds in images.values() if len(seeds) == settings["seeds"]], dtype=float)
         for name, images in rows.items()
     }
-    if not (count := len(tables.get("zero-shot", ()))):
+    if not (count := len(tables.get(REFERENCE, ()))):
         raise InputError(f"No image has a result. {' '.join(list(unreadable.values())[:1])}".strip())
 
     def summary(table: Floats) -> dict[str, Any]:
         right, in_five, confidence, seconds = table.transpose(2, 1, 0)  # each seeds × images
-        gains = (right - tables["zero-shot"][:, :, 0].T).mean(0)
+        gains = (right - tables[REFERENCE][:, :, 0].T).mean(0)
         by_seed = {
             "top1": right.mean(1),
             "top5": in_five.mean(1),
@@ -83,14 +78,15 @@ def report(results: Results) -> dict[str, Any]:
             },
             "top1_interval": _percent(*wilson_interval(right.mean(), count)),
             "gain": _percent(gains.mean()),
-            "gain_interval": _percent(*paired_interval(gains)) if table is not tables["zero-shot"] else None,
+            "gain_interval": _percent(*paired_interval(gains)) if table is not tables[REFERENCE] else None,
             "fixed": int((gains > 0).sum()),
             "broke": int((gains < 0).sum()),
             "seconds": round(float(np.median(seconds)), 4),
         }
 
     def sweep(name: str) -> dict[str, Any]:
-        each = SWEEPS[name]
+        each = results.methods[name].sweep
+        assert each is not None
         top1 = (100 * hits[name] / len(encoding)).round(2).reshape(len(each.rows), -1).tolist()
         rows = each.rows_with(settings["views"])
         return {
@@ -101,7 +97,7 @@ def report(results: Results) -> dict[str, Any]:
             "top1": top1[: len(rows)],
         }
 
-    order = [each for name in METHODS for each in ([name, CONTROL] if name == "tnt" else [name])]
+    labels = {name: label for name, label in results.labels.items() if name in tables}
     return {
         "settings": settings,
         "layout": results.manifest["layout"],
@@ -110,6 +106,7 @@ def report(results: Results) -> dict[str, Any]:
         "class_count": len(results.manifest["class_names"]),
         "unreadable": unreadable,
         "encoding_seconds": round(float(np.median(encoding)), 4),
-        "results": {name: summary(tables[name]) for name in sorted(tables, key=order.index)},
+        "results": {name: summary(tables[name]) for name in labels},
+        "labels": labels,
         "sweeps": {name: sweep(name) for name in hits},
     }

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tta_core.errors import InputError
-from tta_core.evaluation.results import Record, Results
+from tta_core.evaluation.folder import Record, ResultsFolder
 from tta_core.inputs.images import at_working_size, load_image, peek, working_size
 from tta_core.preprocessing import Preprocessing
-from tta_core.run.recipe import SPECS
+from tta_core.run.recipe import Recipe
 from tta_core.views import ViewSettings, random_crops
 
 _MISSING = -1
@@ -28,17 +28,21 @@ def file_size(path: Path) -> int:
         return _MISSING
 
 
-def check_settings(earlier: Results, settings: Mapping[str, Any], root: Path, labels: Mapping[str, int]) -> None:
+def check_settings(earlier: ResultsFolder, settings: Mapping[str, Any], root: Path, labels: Mapping[str, int]) -> None:
     """A setting that the earlier one lacks was added since, and had its default."""
-    before = {name: spec.default for name, spec in SPECS.items()} | earlier.manifest["settings"]
+    before = Recipe().flat() | earlier.manifest["settings"]
     now = json.loads(json.dumps(settings))
     if earlier.version == 1 and before["images"] in _format_1_digests(earlier, root, labels):
         before["images"] = now["images"]
+    if before["methods"] == now["methods"] and before.get("code") != now.get("code"):
+        raise _refusal(earlier, "from other code for a method of your own")
     if differing := [key for key in before | now if before.get(key) != now.get(key)]:
         raise _refusal(earlier, f"with other settings ({', '.join(differing)})")
 
 
-def kept_records(earlier: Results, root: Path, views: ViewSettings, preprocessing: Preprocessing) -> Iterator[Record]:
+def kept_records(
+    earlier: ResultsFolder, root: Path, views: ViewSettings, preprocessing: Preprocessing
+) -> Iterator[Record]:
     """Those that need not be redone. An image that could not be read is tried again."""
     for record in earlier.records():
         if "error" in record:
@@ -53,11 +57,11 @@ def kept_records(earlier: Results, root: Path, views: ViewSettings, preprocessin
         yield record
 
 
-def _refusal(earlier: Results, which: str) -> InputError:
+def _refusal(earlier: ResultsFolder, which: str) -> InputError:
     return InputError(f"{earlier.folder} holds results {which}. Choose another --out.")
 
 
-def _format_1_digests(earlier: Results, root: Path, labels: Mapping[str, int]) -> list[str]:
+def _format_1_digests(earlier: ResultsFolder, root: Path, labels: Mapping[str, int]) -> list[str]:
     """They took in each file's size, so an image that was away at the start counted as another image."""
     failed = {record["image"] for record in earlier.records() if "error" in record}
     return [

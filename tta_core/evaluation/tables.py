@@ -6,15 +6,16 @@ from typing import Any
 
 from tta_core.corruptions import CORRUPTIONS
 from tta_core.errors import ExportError
-from tta_core.evaluation.report import label_of, report
-from tta_core.evaluation.results import Results
-from tta_core.export.captions import own_latex
+from tta_core.evaluation.folder import ResultsFolder
+from tta_core.evaluation.report import report
+from tta_core.export.csv_file import to_csv
+from tta_core.export.latex import latex_text
 from tta_core.export.pictures import pdf_of
-from tta_core.export.tables import to_csv
 from tta_core.figures import theme
 from tta_core.figures.live import Figure, resolve
 from tta_core.run.recipe import PromptSettings
 from tta_core.storage import write_for_user
+from tta_core.words import counted
 
 Report = dict[str, Any]
 
@@ -43,7 +44,7 @@ def cells(summary: Report) -> list[list[str]]:
             spread(row, "top5"),
             spread(row, "ece"),
         ]
-        table.append([label_of(name), *accuracy, *gain, f"{row['seconds']:.3f}"])
+        table.append([summary["labels"][name], *accuracy, *gain, f"{row['seconds']:.3f}"])
     return table
 
 
@@ -58,10 +59,11 @@ def heading(summary: Report) -> str:
         facts.append("a trained prompt" if settings["coop"] else "the 80 templates")
     elif settings["template"] != PromptSettings.template:
         facts.append(f"the prompt “{settings['template']}”")
+    to_do = f" ({left:,} still to do)" if left else ""
     return (
-        f"{summary['images']:,} images{f' ({left:,} still to do)' * bool(left)}, labelled by {summary['layout']}; "
+        f"{summary['images']:,} images{to_do}, labelled by {summary['layout']}; "
         f"{summary['class_count']:,} classes; {'; '.join(facts)}; "
-        f"{settings['seeds']} seed{'s' * (settings['seeds'] > 1)}; "
+        f"{counted(settings['seeds'], 'seed')}; "
         f"{settings['model']} in {settings['precision']}. Gain is over zero-shot, on the same images. "
         f"Seconds are the median for an image, "
         f"after {summary['encoding_seconds']:.2f} s of encoding that all methods share."
@@ -79,7 +81,7 @@ def terminal(summary: Report) -> str:
 
 
 def latex(table: Sequence[Sequence[str]]) -> bytes:
-    rows = [" & ".join(own_latex(cell).replace("±", r"$\pm$") for cell in row) + r" \\" for row in table]
+    rows = [" & ".join(map(latex_text, row)) + r" \\" for row in table]
     lines = [
         rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
         r"\hline",
@@ -115,7 +117,7 @@ def sweep_figure(sweep: Report) -> Figure:
     return resolve(figure, {"theme": "light"})
 
 
-def write_report(results: Results) -> Report:
+def write_report(results: ResultsFolder) -> Report:
     summary = report(results)
 
     def columns(row: Report) -> Report:
@@ -126,7 +128,10 @@ def write_report(results: Results) -> Report:
 
     files = {
         "report.json": json.dumps(summary, indent=1).encode(),
-        "report.csv": to_csv({"method": name} | columns(row) for name, row in summary["results"].items()),
+        "report.csv": to_csv(
+            {"method": name} | columns(row) | {"label": summary["labels"][name]}
+            for name, row in summary["results"].items()
+        ),
         "report.tex": latex(cells(summary)),
     }
     for name, sweep in summary["sweeps"].items():

@@ -18,8 +18,8 @@ from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import MAX_VECTORS, Prompt, pack_prompt
 from tta_core.model.device import Device, memory_errors, using
 from tta_core.model.loading import DEFAULT_MODEL
-from tta_core.progress import Progress, finish
-from tta_core.run.pipeline import Report, load_engine
+from tta_core.progress import OnProgress, Progress, finish
+from tta_core.run.pipeline import load_engine
 from tta_core.run.recipe import PromptSettings
 from tta_core.settings import Settings, setting
 from tta_core.storage import write_for_user
@@ -51,19 +51,19 @@ def train_prompt(
     precision: str = "auto",
     device: Device = None,
     classes: ClassSource | None = None,
-    on_progress: Report = lambda progress: None,
+    on_progress: OnProgress = lambda progress: None,
     **options: int,
 ) -> dict[str, Any]:
     """Writes the prompt, and returns the loss and accuracy with it and with the hand-written one."""
     settings = TrainingSettings(**options)
     data = folder if isinstance(folder, LabelledFolder) else read_folder(folder, classes, "train")
-    clip = load_engine(model, [], precision, device, on_progress).model
+    clip = load_engine(model, None, precision, device, on_progress).model
     with using(clip.device):
         return _train(data, out, clip, settings, on_progress)
 
 
 def _train(
-    data: LabelledFolder, out: FilePath, clip: "Model", settings: TrainingSettings, on_progress: Report
+    data: LabelledFolder, out: FilePath, clip: "Model", settings: TrainingSettings, on_progress: OnProgress
 ) -> dict[str, Any]:
     generator, names = random.Random(settings.seed), class_names(data.classes)
     by_class = defaultdict(list)

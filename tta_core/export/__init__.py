@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tta_core.errors import InputError
-from tta_core.export import captions, pictures, standalone, tables
-from tta_core.figures.still import COMPOSED, Shot, Still, shot_of
+from tta_core.export import captions, pictures, standalone
+from tta_core.export.csv_file import to_csv
+from tta_core.export.stills import still_of, with_named_methods
 from tta_core.inputs.limits import FilePath
+from tta_core.panels.panel import Panel
+from tta_core.panels.registry import FOR_A_FILE, PANELS, panel_named, usual_panel
+from tta_core.panels.still import Choices, Still
 from tta_core.run.record import Run
 from tta_core.storage import write_for_user
 
@@ -20,6 +27,14 @@ class Format:
     is_animated: bool = False  # and so a slide, unless a size is given
 
 
+def _array(still: Still) -> bytes:
+    if not (array := still.panel.array or still.panel.needs.array):
+        raise InputError("A .npy file holds a noise. Choose the noise panel.")
+    packed = BytesIO()
+    np.save(packed, array(still.focus, still.step).numpy())
+    return packed.getvalue()
+
+
 FORMATS = {
     "pdf": Format("PDF", lambda still, name: pictures.pdf_of(still.draw(), str(still.size))),
     "svg": Format("SVG", lambda still, name: pictures.svg_of(still.draw(), str(still.size))),
@@ -28,11 +43,9 @@ FORMATS = {
     "mp4": Format("MP4", lambda still, name: pictures.mp4(still), is_animated=True),
     "tex": Format("LaTeX", lambda still, name: captions.latex(still, name).encode()),
     "txt": Format("Caption", lambda still, name: (captions.caption(still) + "\n").encode()),
-    "csv": Format("CSV", lambda still, name: tables.table(still)),
-    "npy": Format("Noise (.npy)", lambda still, name: tables.noise_array(still)),
-    "html": Format(
-        "Standalone page", lambda still, name: standalone.page(still.run, standalone.viewpoint_of(still)).encode()
-    ),
+    "csv": Format("CSV", lambda still, name: to_csv(still.panel.table(still.focus, still.step))),
+    "npy": Format("Noise (.npy)", lambda still, name: _array(still)),
+    "html": Format("Standalone page", lambda still, name: standalone.page_at(still).encode()),
 }
 
 
@@ -43,27 +56,29 @@ def format_of(path: FilePath) -> str:
     return kind
 
 
-def default_panel(run: Run, kind: str) -> str:
+def default_panel(run: Run, kind: str, method: str | None = None) -> Panel:
     if kind == "npy":
-        return "noise"
-    return f"{run.leading_method}-overview"
+        return next(panel for panel in PANELS.values() if panel.needs.array)
+    return usual_panel(run, FOR_A_FILE, method)
 
 
-def for_export(run: Run, shot: Shot, kind: str = "pdf") -> Still:
+def for_export(run: Run, panel: Panel, choices: Choices, kind: str = "pdf") -> Still:
     """On white, at a printed size."""
-    usual = "double" if shot.panel in (*COMPOSED, "compare") else "column"
-    size = shot.size or ("slide" if FORMATS[kind].is_animated else usual)
-    return Still(run, replace(shot, size=size, options={**shot.options, "theme": "light"}))
+    size = choices.size or ("slide" if FORMATS[kind].is_animated else panel.size)
+    return still_of(run, panel, replace(choices, size=size, options={**choices.options, "theme": "light"}))
 
 
-def export(run: Run, shot: Shot, path: FilePath) -> bytes:
+def export(run: Run, panel: Panel, choices: Choices, path: FilePath) -> bytes:
     kind = format_of(path)
-    still = for_export(run, shot, kind)
-    if not run.trace(still.method).finished:
+    still = for_export(run, panel, choices, kind)
+    if panel.needs.clock and not still.focus.trace.finished:
         raise InputError("This method has not finished, so there is nothing to export yet.")
     return FORMATS[kind].make(still, Path(path).stem)
 
 
 def save_figure(run: Run, path: FilePath, panel: str | None = None, **choices: Any) -> None:
     """Write a figure in the format that the path's suffix names. The choices are `plot`'s."""
-    write_for_user(path, export(run, shot_of(panel or default_panel(run, format_of(path)), **choices), path))
+    chosen = Choices.of(**choices)
+    run = with_named_methods(run, chosen)
+    drawn = panel_named(panel) if panel else default_panel(run, format_of(path), chosen.method)
+    write_for_user(path, export(run, drawn, chosen, path))

@@ -12,8 +12,9 @@ from PIL import Image
 from tta_core.errors import InputError
 from tta_core.export.browser import renderer
 from tta_core.figures.live import Figure
-from tta_core.figures.mta_story import moving_steps, step_stops
-from tta_core.figures.still import SIZES, Still
+from tta_core.panels.options import SIZES
+from tta_core.panels.steps import Motion
+from tta_core.panels.still import Still
 
 # TrueType faces only: a browser embeds OpenType and variable fonts as Type 3, which publishers refuse.
 PRINT_FONT = (
@@ -59,16 +60,18 @@ def png(still: Still) -> bytes:
 
 def _frames(still: Still) -> Iterator[tuple[Image.Image, int]]:
     """Each step at which something moves, and how many ticks it stays on screen."""
-    if still.shot.panel == "filmstrip" or not (last := still.run.trace(still.method).steps):
-        raise InputError(f"The {still.shot.panel} figure has no steps to animate.")
-    if still.method == "mta":
-        steps, rests = moving_steps(still.run.trace("mta")), step_stops(still.run.trace("mta"))
+    if still.panel.frames or not (last := still.last_step):
+        raise InputError(f"The {still.panel.name} figure has no steps to animate.")
+    if still.focus.trace.path:
+        motion = Motion(still.focus)
+        steps, rests = motion.visible_steps, motion.stops
     else:
         steps = rests = list(range(last + 1))
     chosen = sorted({steps[round(place)] for place in np.linspace(0, len(steps) - 1, MAX_FRAMES)})
+    ticks = dict.fromkeys(rests, 6) | {0: 10, last: 20}
     for step in chosen:
         picture = Image.open(BytesIO(renderer().render(for_print(still, step), "png", VIDEO_SCALE))).convert("RGB")
-        yield picture, 20 if step == last else 10 if step == 0 else 6 if step in rests else 1
+        yield picture, ticks.get(step, 1)
 
 
 def gif(still: Still) -> bytes:

@@ -1,1 +1,1 @@
-"""Runs in, Plotly figures out. `panels` lists them, and `still` draws one at a given step and size."""
+"""What every panel is drawn with: frames, the theme, the classes' colours, pictures and composition."""

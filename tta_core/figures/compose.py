@@ -41,7 +41,7 @@ class _Placement:
         margin = cell.figure["layout"]["margin"]
         left, top, across, down = cell.box
         self.corner = {"x": left / width, "y": 1 - top / height}
-        head = TITLE_HEIGHT * bool(cell.title) + margin["t"]
+        head = margin["t"] + (TITLE_HEIGHT if cell.title else 0)
         self.start = {"x": (left + margin["l"]) / width, "y": 1 - (top + down - margin["b"]) / height}
         self.span = {"x": (across - margin["l"] - margin["r"]) / width, "y": (down - head - margin["b"]) / height}
 

@@ -1,6 +1,6 @@
 """A figure that holds all its frames: plain Plotly data, in which any value may depend on the viewer's state.
 
-`resolve` picks one frame in Python. player/scene.js does the same picking in the browser, and nothing more.
+`resolve` picks one frame in Python. player/script/scene.js does the same picking in the browser, and nothing more.
 """
 
 import base64
@@ -91,7 +91,7 @@ def rounded(values: ArrayLike, decimals: int = 4) -> Any:
 def significant(values: ArrayLike, digits: int = 4) -> Any:
     exact = np.asarray(values, dtype=np.float64)
     exact = np.where(np.abs(exact) < 1e-18, 0, exact)  # smaller ones would not round to short decimals
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(exact) + (exact == 0))))
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(exact == 0, 1, np.abs(exact)))))
     return (np.round(exact * scale) / scale).tolist()
 
 

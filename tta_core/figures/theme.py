@@ -16,11 +16,20 @@ TEXT_SIZE, SMALL_SIZE = 12, 11
 LAMBDA_Y = f'λ<sub><span style="font-size:{SMALL_SIZE}px">y</span></sub>'  # a plain subscript would print too small
 LIFTED = {"mode": "markers+text", "marker": {"size": 3, "opacity": 0}}  # keeps a label off the edge that it names
 CLEAR = "rgba(0,0,0,0)"
-INK = themed("#1a2230", "#eef1f6")
-MUTED = themed("#5b6575", "#a3adbd")
-RULE = themed("#e3e7ed", "#2d3542")
-PAPER = themed("#ffffff", "#171c25")
 HIGHLIGHT = "#ffd21f"
+COLOURS = {  # light and dark. The player's styles have each as a variable of the same name.
+    "page": ("#f3f5f8", "#0e1218"),
+    "paper": ("#ffffff", "#171c25"),
+    "well": ("#eef1f5", "#232a36"),
+    "rule": ("#e0e5ec", "#2d3542"),
+    "ink": ("#1a2230", "#eef1f6"),
+    "muted": ("#566071", "#a3adbd"),
+    "agrees": ("#6a4bb8", "#b39cf0"),
+    "near": ("#0b7268", "#5fd0c2"),
+    "alarm": ("#b3261e", "#ff9d94"),
+    "highlight": (HIGHLIGHT, HIGHLIGHT),
+}
+INK, MUTED, RULE, PAPER, AGREES = (themed(*COLOURS[name]) for name in ("ink", "muted", "rule", "paper", "agrees"))
 
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 OTHER_COLOUR = "#a9b1bc"
@@ -47,6 +56,16 @@ def plain(text: str, width: int = 30) -> str:
             text = text[: position - 1].rstrip() + "…"
             break
     return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def printed_label(label: str, width: int = 30) -> str:
+    """A method's label, which may hold a symbol with a subscript."""
+    return plain(label, width).replace("λ_y", LAMBDA_Y)
+
+
+def bars(values: object, rows: list[float], colours: object, width: float, **options: object) -> Figure:
+    shape = {"type": "bar", "orientation": "h", "width": width, "hoverinfo": "skip", "showlegend": False}
+    return shape | {"x": values, "y": rows, "marker": {"color": colours, "line": {"width": 0}}} | options
 
 
 def percent(share: float) -> str:

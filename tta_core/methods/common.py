@@ -1,28 +1,14 @@
-"""What all methods share: their input, their kind of output, and CLIP's prediction for an embedding."""
+"""What methods share: their input, CLIP's prediction for an embedding, and ways to choose views."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import MISSING, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
+from torch.nn.functional import normalize
 
-if TYPE_CHECKING:
-    from tta_core.model.clip import Model
-    from tta_core.model.text_tower import SoftPrompt
-
-
-@dataclass(frozen=True)
-class Tools:
-    """What a method that tunes needs beside the embeddings."""
-
-    encoder: "Model"
-    pixels: Tensor
-    seed: int = 0
-    soft_prompt: Callable[[], "SoftPrompt"] = NotImplemented
-    prompts: Sequence[str] = ()
-    helper: "Model | None" = None
+from tta_core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,57 +33,30 @@ class Embeddings:
         return self.logits(embeddings).softmax(-1)
 
 
-def array(*axes: str | int, indexes: str | None = None, optional: bool = False) -> Any:
-    """A field that holds a tensor: float32, or int64 if it `indexes` an axis. Run files are checked against this."""
-    return field(repr=False, default=None if optional else MISSING, metadata={"axes": axes, "indexes": indexes})
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """A method's immutable record, on the CPU."""
-
-    @property
-    def scores(self) -> Tensor:
-        """The answer: one score a class, summing to 1."""
-        raise NotImplementedError
-
-    @property
-    def answer(self) -> int:
-        return int(self.scores.argmax())
-
-    def view_weights(self, count: int) -> Tensor:
-        """The share that the method gave each of the `count` views."""
-        return even_over(torch.tensor([0]), count)
-
-    @property
-    def steps(self) -> int:
-        """How many updates it records."""
-        return 0
-
-    @property
-    def finished(self) -> bool:
-        return True
-
-
-@dataclass(frozen=True, eq=False)
-class LogitTrace(Trace):
-    logits: Tensor = array("class")
-
-    @property
-    def scores(self) -> Tensor:
-        return self.logits.softmax(-1)
-
-
-@dataclass(frozen=True, eq=False)
-class PooledTrace(LogitTrace):
-    weights: Tensor = array("view")
-
-    def view_weights(self, count: int) -> Tensor:
-        return self.weights
+def checked_embeddings(views: Tensor | ArrayLike, classes: Tensor | ArrayLike, logit_scale: float) -> Embeddings:
+    """A caller's own embeddings, as float32 unit rows on one device."""
+    f = torch.as_tensor(views).detach().float()
+    t = torch.as_tensor(classes).detach().to(f.device, torch.float32)
+    if f.ndim != 2 or t.ndim != 2 or f.shape[1] != t.shape[1] or not f.numel() or not t.numel():
+        raise InputError(f"Embeddings must be N × D and K × D; got {tuple(f.shape)} and {tuple(t.shape)}.")
+    if not all(rows.isfinite().all() and rows.any(dim=1).all() for rows in (f, t)):
+        raise InputError("An embedding is all zeros, or holds NaN or infinity.")
+    if not 0 < logit_scale < math.inf:
+        raise InputError(f"The logit scale must be a positive number; got {logit_scale}.")
+    return Embeddings(normalize(f, dim=1), normalize(t, dim=1), float(logit_scale))
 
 
 def even_over(chosen: Tensor, count: int) -> Tensor:
     return torch.zeros(count, device=chosen.device).index_fill(0, chosen, 1 / len(chosen))
+
+
+def only_original(count: int, device: torch.device | None = None) -> Tensor:
+    return even_over(torch.tensor([0], device=device), count)
+
+
+def effective_count(weights: Tensor) -> Tensor:
+    """exp H: N when the weights are even, 1 when one view has them all."""
+    return torch.special.entr(weights).sum(-1).exp()
 
 
 def with_tie_break(shares: Tensor, preference: Tensor) -> Tensor:

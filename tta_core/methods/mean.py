@@ -1,11 +1,20 @@
-"""The mean of all the views' embeddings."""
+"""The plainest use of the views."""
+
+from collections.abc import Iterator
 
 import torch
-from torch.nn.functional import normalize
 
-from tta_core.methods.common import Embeddings, PooledTrace
+from tta_core.methods.base import Method, Step
+from tta_core.methods.common import Embeddings
+from tta_core.methods.traces import Trace
 
 
-def mean(embeddings: Embeddings) -> PooledTrace:
-    f = embeddings.views
-    return PooledTrace(embeddings.logits(normalize(f.mean(0), dim=0)).cpu(), torch.full((len(f),), 1 / len(f)))
+class Mean(Method):
+    """The mean of all the embeddings."""
+
+    def solve(self, embeddings: Embeddings) -> Iterator[Step]:
+        count = len(embeddings.views)
+        yield Step(weights=torch.full((count,), 1 / count))
+
+    def revised(self, trace: Trace, embeddings: Embeddings, before: Method) -> Trace | None:
+        return trace if trace.path else None  # a format-1 run file holds no path for it

@@ -10,31 +10,37 @@ from functools import cache
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from tta_core.methods.common import Embeddings, PooledTrace, Tools, top_classes
+from tta_core.methods.base import Method, Step
+from tta_core.methods.common import Embeddings, top_classes
+from tta_core.methods.encoder import Encoder
 from tta_core.methods.tpt import tune_prompt
 from tta_core.progress import Progress
 
-REWARD_MODEL = "ViT-L-14"
 PROPOSALS = 3
 
 
-def rlcf(embeddings: Embeddings, tools: Tools) -> Iterator[Progress | PooledTrace]:
-    judge = tools.helper
-    assert judge is not None
+class RLCF(Method):
+    """As TPT, but rewarded by ViT-L/14."""
 
-    @cache  # the selection is fixed, so this runs once
-    def judged_views(views: tuple[int, ...]) -> Tensor:
-        pixels = interpolate(tools.pixels[list(views)] / 255, judge.resolution, mode="bicubic", align_corners=True)
-        return judge.encode_images(pixels.clamp(0, 1))
+    helper = "ViT-L-14"
 
-    def loss(logits: Tensor, views: Tensor) -> Tensor:
-        proposals = top_classes(logits, PROPOSALS)  # views × 3
-        proposed, places = proposals.unique(return_inverse=True)
-        cosines = (
-            judged_views(tuple(views.tolist())) @ judge.encode_texts([tools.prompts[k] for k in proposed.tolist()]).T
-        )
-        rewards = (2.5 * cosines.to(logits.device).gather(1, places)).clamp(min=0)
-        cross_entropy = -logits.log_softmax(1).gather(1, proposals)
-        return ((rewards - rewards.mean(1, keepdim=True)) * cross_entropy).mean()
+    def tune(self, embeddings: Embeddings, encoder: Encoder) -> Iterator[Progress | Step]:
+        judge, prompts = encoder.helper, encoder.prompts
+        assert judge is not None
 
-    return tune_prompt(embeddings, tools, loss, steps=3, rate=7e-3, weight_decay=5e-4)
+        @cache  # the selection is fixed, so this runs once
+        def judged_views(views: tuple[int, ...]) -> Tensor:
+            pixels = interpolate(encoder.views(views), judge.resolution, mode="bicubic", align_corners=True)
+            return judge.encode_images(pixels.clamp(0, 1))
+
+        def loss(logits: Tensor, views: Tensor) -> Tensor:
+            proposals = top_classes(logits, PROPOSALS)  # views × 3
+            proposed, places = proposals.unique(return_inverse=True)
+            cosines = (
+                judged_views(tuple(views.tolist())) @ judge.encode_texts([prompts[k] for k in proposed.tolist()]).T
+            )
+            rewards = (2.5 * cosines.to(logits.device).gather(1, places)).clamp(min=0)
+            cross_entropy = -logits.log_softmax(1).gather(1, proposals)
+            return ((rewards - rewards.mean(1, keepdim=True)) * cross_entropy).mean()
+
+        return tune_prompt(embeddings, encoder, loss, steps=3, rate=7e-3, weight_decay=5e-4)

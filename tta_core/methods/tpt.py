@@ -9,37 +9,34 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from tta_core.methods.common import (
-    Embeddings,
-    PooledTrace,
-    Tools,
-    even_over,
-    marginal_entropy,
-    most_confident,
-    share_of,
-)
+from tta_core.methods.base import Method, Step
+from tta_core.methods.common import Embeddings, even_over, marginal_entropy, most_confident, share_of
+from tta_core.methods.encoder import Encoder
 from tta_core.progress import Progress
 
 CONFIDENT_SHARE = 0.1
 
 
-def tpt(embeddings: Embeddings, tools: Tools) -> Iterator[Progress | PooledTrace]:
-    return tune_prompt(
-        embeddings, tools, lambda logits, views: marginal_entropy(logits), steps=1, rate=5e-3, weight_decay=1e-2
-    )
+class TPT(Method):
+    """Tunes the prompt, then asks the original."""
+
+    def tune(self, embeddings: Embeddings, encoder: Encoder) -> Iterator[Progress | Step]:
+        return tune_prompt(
+            embeddings, encoder, lambda logits, views: marginal_entropy(logits), steps=1, rate=5e-3, weight_decay=1e-2
+        )
 
 
 def tune_prompt(
     embeddings: Embeddings,
-    tools: Tools,
+    encoder: Encoder,
     loss: Callable[[Tensor, Tensor], Tensor],
     *,
     steps: int,
     rate: float,
     weight_decay: float,
-) -> Iterator[Progress | PooledTrace]:
+) -> Iterator[Progress | Step]:
     """`loss` takes the selected views' logits and their indices."""
-    prompt, f, scale = tools.soft_prompt(), embeddings.views, embeddings.logit_scale
+    prompt, f, scale = encoder.soft_prompt(), embeddings.views, embeddings.logit_scale
     context = prompt.context.clone()
     optimiser = torch.optim.AdamW([context], lr=rate, weight_decay=weight_decay)
     # An ensemble's class embeddings are not those of any one prompt.
@@ -49,4 +46,4 @@ def tune_prompt(
         context.grad = yield from prompt.gradient(context, classes, lambda t: loss(scale * f[selected] @ t.T, selected))
         optimiser.step()
         classes = yield from prompt.encode(context)
-    yield PooledTrace((scale * classes @ f[0]).cpu(), even_over(selected, len(f)).cpu())
+    yield Step(logits=scale * classes @ f[0], trust=even_over(selected, len(f)))

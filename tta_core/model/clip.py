@@ -1,8 +1,7 @@
 """A frozen CLIP on one device, in one precision."""
 
 import zlib
-from collections.abc import Callable, Generator, Sequence
-from functools import partial
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,21 +11,19 @@ from torch.nn.functional import normalize
 from tta_core.errors import InputError
 from tta_core.inputs.prompt_file import Prompt
 from tta_core.model.device import using, views_per_chunk
-from tta_core.model.image_tower import can_tune, image_tower
+from tta_core.model.gradients import embed_in_lanes
+from tta_core.model.image_tower import image_tower, is_plain_vit
 from tta_core.model.lanes import in_lanes
-from tta_core.model.loading import load_model
 from tta_core.model.text_tower import NO_SOFT_PROMPTS, SoftPrompt, TextTower, start_token
 from tta_core.preprocessing import Preprocessing
-from tta_core.progress import Progress, finish
-
-ENCODING = "Encoding views"
+from tta_core.progress import ENCODING, Progress, finish
 
 
 class Model:
     def __init__(self, name: str, clip: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.name, self.device = name, device
         self.asked_precision = "float32" if dtype == torch.float32 else "auto"
-        self.precision = str(dtype if can_tune(clip.visual) else torch.float32).removeprefix("torch.")
+        self.precision = str(dtype if is_plain_vit(clip.visual) else torch.float32).removeprefix("torch.")
         self.text_checksum = _text_checksum(clip)
         self.logit_scale = round(clip.logit_scale.exp().item(), 4)
         preprocess = clip.visual.preprocess_cfg
@@ -50,40 +47,51 @@ class Model:
         with using(self.device):
             return finish(self.encoding_texts(prompts))
 
-    def embed(self, pixels: Tensor, noise: Tensor | None = None) -> Tensor:
-        """One batch, as f(clip(x + noise, 0, 1)). The gradient reaches whichever input asks for it."""
+    @property
+    def token_width(self) -> int:
+        return self._images.token_width
+
+    def embed(self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None) -> Tensor:
+        """f(clip(x + noise, 0, 1)), with `tokens` beside the patches. A gradient reaches any input that asks for it."""
+        self._check_pixels(pixels)
+        if noise is not None and noise.ndim == 4:  # one for each view, and so split with them
+            pixels, noise = self._levels(pixels, noise), None
+        if tokens is not None and tokens.shape[1:] != (self.token_width,):
+            raise ValueError(f"tokens must be M × {self.token_width}, not {' × '.join(map(str, tokens.shape))}")
+        return embed_in_lanes(self.embed_batch, self.device, pixels, noise, tokens)
+
+    def _levels(self, pixels: Tensor, noise: Tensor | None) -> Tensor:
         pixels = pixels.to(self.device)
         pixels = pixels / 255 if pixels.dtype == torch.uint8 else pixels.float()
-        if noise is not None:
-            pixels = (pixels + noise).clamp(0, 1)
-        return normalize(self._images((pixels - self._mean) / self._std), dim=-1)
+        return pixels if noise is None else (pixels + noise).clamp(0, 1)
+
+    def embed_batch(self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None) -> Tensor:
+        return normalize(self._images((self._levels(pixels, noise) - self._mean) / self._std, tokens), dim=-1)
+
+    def _check_pixels(self, pixels: Tensor) -> None:
+        side = self.resolution
+        if pixels.shape[1:] != (3, side, side) or not len(pixels):
+            raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
 
     def encoding_images(
         self, pixels: Tensor, noise: Tensor | None = None, stage: str = ENCODING
     ) -> Generator[Progress, None, Tensor]:
-        side = self.resolution
-        if pixels.shape[1:] != (3, side, side) or not len(pixels):
-            raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
-        return (yield from self.encoding_rows(pixels.__getitem__, len(pixels), noise, stage))
-
-    def encoding_rows(
-        self,
-        pixels: Callable[[slice], Tensor],
-        count: int,
-        noise: Tensor | None = None,
-        stage: str = ENCODING,
-        first_look: Callable[[Progress, Tensor], Progress] = lambda progress, first: progress,
-    ) -> Generator[Progress, None, Tensor]:
-        """Asks for the pixels a chunk at a time. `first_look` can add to the report that follows the first one."""
-        size, chunks = views_per_chunk(self.device), []
-        starts = range(0, count, size)
-        yield Progress(stage, 0, count)
-        for chunk in in_lanes(lambda start: self.embed(pixels(slice(start, start + size)), noise), starts, self.device):
+        self._check_pixels(pixels)
+        chunks: list[Tensor] = []
+        yield Progress(stage, 0, len(pixels))
+        for chunk in self.embed_chunks(pixels.__getitem__, len(pixels), noise):
             chunks.append(chunk)
-            if len(chunks) < len(starts):
-                progress = Progress(stage, size * len(chunks), count)
-                yield first_look(progress, chunk[0]) if len(chunks) == 1 else progress
+            if (done := sum(map(len, chunks))) < len(pixels):
+                yield Progress(stage, done, len(pixels))
         return torch.cat(chunks)
+
+    def embed_chunks(
+        self, pixels: Callable[[slice], Tensor], count: int, noise: Tensor | None = None
+    ) -> Iterator[Tensor]:
+        """Asks for the pixels a few views at a time, and yields their embeddings in order, with no gradient."""
+        size, fixed = views_per_chunk(self.device), None if noise is None else noise.detach()
+        chunks = [slice(start, start + size) for start in range(0, count, size)]
+        return in_lanes(lambda rows: self.embed_batch(pixels(rows), fixed), chunks, self.device)
 
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
         if isinstance(prompts, str) or not len(prompts):
@@ -104,10 +112,6 @@ class Model:
                 f"The prompt was trained on {prompt.model or 'another model'}, and does not fit {self.name}. "
                 "Choose the model that it was trained on."
             )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A forked worker has the weights already, so only the name travels."""
-        return partial(load_model, self.name, precision=self.asked_precision, device=self.device), ()
 
 
 def _text_checksum(clip: Any) -> int:

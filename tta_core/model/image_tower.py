@@ -1,6 +1,5 @@
 """Normalised pixels in, embeddings out, with a gradient to the pixels when they ask for one."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
@@ -9,41 +8,51 @@ from open_clip.modified_resnet import ModifiedResNet
 from open_clip.transformer import VisionTransformer
 from torch import Tensor
 
+from tta_core.errors import InputError
 from tta_core.model.linear import FrozenLinear
-from tta_core.model.resnet import tune_resnet
+from tta_core.model.resnet import speed_up_resnet
 from tta_core.model.transformer import Transformer, is_plain
 
 
-def can_tune(visual: Any) -> bool:
+def is_plain_vit(visual: Any) -> bool:
     """Whether this is a plain ViT that reads its class token. Any other tower runs in float32."""
     plain = type(visual) is VisionTransformer and visual.attn_pool is None and visual.pool_type == "tok"
     return plain and is_plain(visual.transformer)
 
 
-def image_tower(visual: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
-    if can_tune(visual):
-        return _TunedViT(visual, dtype)
-    if type(visual) is ModifiedResNet:
-        tune_resnet(visual)
+def image_tower(visual: Any, dtype: torch.dtype) -> "_FastViT | _AnyTower":
+    return _FastViT(visual, dtype) if is_plain_vit(visual) else _AnyTower(visual)
 
-    def encode(pixels: Tensor) -> Tensor:
+
+class _AnyTower:
+    def __init__(self, visual: Any) -> None:
+        self.visual = visual
+        if type(visual) is ModifiedResNet:
+            speed_up_resnet(visual)
+
+    @property
+    def token_width(self) -> int:
+        raise InputError("This model's image tower is not a plain ViT, so it cannot take extra tokens.")
+
+    def __call__(self, pixels: Tensor, extra_tokens: Tensor | None = None) -> Tensor:
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if pixels.is_cuda else nullcontext():
-            return visual(pixels.contiguous(memory_format=torch.channels_last))
-
-    return encode
+            return self.visual(pixels.contiguous(memory_format=torch.channels_last))
 
 
-class _TunedViT:
+class _FastViT:
     def __init__(self, visual: Any, dtype: torch.dtype) -> None:
         self.patch = visual.conv1.kernel_size[0]
-        # Always float32: sixteen bits would round away most of TNT's noise, which is 1/255 at most.
+        # Always float32: sixteen bits would round away most of a noise of one grey level.
         self.embed_patches = FrozenLinear(visual.conv1.weight.flatten(1), None, torch.float32)
         self.class_token, self.positions = visual.class_embedding, visual.positional_embedding
         self.first_norm, self.last_norm, self.projection = visual.ln_pre, visual.ln_post, visual.proj
         self.transformer = Transformer(visual.transformer, dtype)
+        self.token_width: int = len(self.class_token)
 
-    def __call__(self, pixels: Tensor) -> Tensor:
+    def __call__(self, pixels: Tensor, extra_tokens: Tensor | None = None) -> Tensor:
         grid = pixels.unflatten(3, (-1, self.patch)).unflatten(2, (-1, self.patch))  # N × 3 × rows × p × columns × p
         patches = self.embed_patches(grid.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2))  # N × patches × width
         tokens = torch.cat([self.class_token.expand(len(pixels), 1, -1), patches], dim=1) + self.positions
+        if extra_tokens is not None:  # they have no place in the image, and so no position
+            tokens = torch.cat([tokens, extra_tokens.expand(len(pixels), -1, -1)], dim=1)
         return self.last_norm(self.transformer.first_token(self.first_norm(tokens))) @ self.projection

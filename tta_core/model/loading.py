@@ -1,8 +1,10 @@
 """Finding, downloading and loading a model. open_clip takes seconds to import, so it waits until one is needed."""
 
+import copyreg
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -82,6 +84,7 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
 
     from tta_core.model.clip import Model
 
+    copyreg.pickle(Model, _by_name)
     # Without QuickGELU, open_clip only warns, and runs OpenAI's weights through the wrong activation.
     if name in OPENAI_MODELS:
         architecture = f"{name}-quickgelu"
@@ -109,6 +112,11 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
             return Model(name, clip, tokenizer, device, dtype)
     except Exception as error:  # open_clip passes on whatever its many loaders raise
         raise ModelError(f"Could not load the model {name}: {first_line(error)}") from error
+
+
+def _by_name(model: "Model") -> tuple[Any, ...]:
+    """How a model is pickled. A forked worker has the weights already, so only the name travels."""
+    return partial(load_model, model.name, precision=model.asked_precision, device=model.device), ()
 
 
 class _SkipRandomWeights(torch.overrides.TorchFunctionMode):

@@ -20,7 +20,7 @@ class _Pointwise(nn.Module):
         return self.linear(x.movedim(self.axis, -1)).movedim(-1, self.axis)
 
 
-def tune_resnet(resnet: nn.Module) -> None:
+def speed_up_resnet(resnet: nn.Module) -> None:
     """Folds each norm into the convolution before it, and packs the products' weights."""
     for parent in list(resnet.modules()):
         children = list(parent.named_children())

@@ -20,7 +20,7 @@ from tta_core.progress import Progress
 
 _TOKENS_PER_CHUNK = {"cpu": 768}
 _NEGLIGIBLE_GRADIENT = 1e-4  # the classes that together hold less than this share of it are not run backwards
-NO_SOFT_PROMPTS = "This model's text tower cannot take a soft prompt, which CoOp, TPT and RLCF need."
+NO_SOFT_PROMPTS = "This model's text tower cannot take a soft prompt, which trained prompts and prompt tuning need."
 Tokens = list[int]
 
 

@@ -1,49 +1,39 @@
 """The markup, styles and script that play a scene in a browser. They hold no mathematics."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from tta_core.figures.panels import OPTIONS
+from tta_core.figures.theme import COLOURS
+from tta_core.panels.options import OPTIONS
+from tta_core.panels.registry import PANELS
+from tta_core.player.scene import CHART_SWITCHES
+from tta_core.viewpoint import MAP_TAB, NOISE_TAB, TABS
 
 FOLDER = Path(__file__).parent
 HOST_SLOTS = ("actions", "source", "controls", "look", "overlays", "pin", "costly")
 PLOTLY_SCRIPT = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
-# The small charts that share one card on each tab: panel → (button, caption).
+# The small charts that share one card on a tab: switch → panel → (button, note).
 CHARTS = {
-    "chart": {
-        "climb": ("Climb", "Each mode loop climbs a hill, which inlierness then reshapes."),
-        "effective-views": ("Views", "How many views count: all at first, one if inlierness collapses."),
-        "class-paths": ("Classes", "CLIP's prediction for the mode, along its path."),
-        "affinity": ("Affinity", "Views that predict alike (W) support each other. Point at a row."),
-        "grid": ("λ grid", "The answer, and the number of effective views, at each setting."),
-        "template-votes": ("Votes", "MTA's answer: one solve for each template, then a vote."),
-    },
-    "tnt_chart": {
-        "together": (
-            "Together",
-            "The tuning views around their mean, on a PCA. The larger β is, the harder they are drawn together.",
-        ),
-        "view-classes": ("Classes", "Each tuning view's prediction at this step."),
-        "channels": ("Channels", "The noise, one colour channel at a time."),
-        "histogram": ("Values", "Nearly every element starts on the bound ±ε."),
-        "voters": ("K′", "The final vote with more or fewer of the most confident views."),
-        "temperature": ("τ", "The final vote at other temperatures. Low τ is a plain vote."),
-    },
+    key: {panel.name: panel.chart for panel in PANELS.values() if panel.chart and panel.needs.tab == tab}
+    for tab, key in CHART_SWITCHES.items()
 }
-# Each switch's choices, the default first. The theme and the room follow the viewer's device.
-CHOICES = {key: list(choices) for key, choices in (OPTIONS | CHARTS).items() if key not in ("theme", "room")}
-FIGURES = (
-    *("map", "photo", "classes", "tnt-photo", "noise", "change", "loss", "votes", "compare", "box"),
-    *(name for charts in CHARTS.values() for name in charts),
-)
+# Each switch's choices, the default first. The theme and the screen follow the viewer's device.
+CHOICES = {key: list(choices) for key, choices in (OPTIONS | CHARTS).items() if key not in ("theme", "screen")}
 
 
 def read(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
+
+
+def styles() -> str:
+    """With the figures' colours as variables."""
+    light, dark = ("".join(f"--{name}: {pair[theme]}; " for name, pair in COLOURS.items()) for theme in (0, 1))
+    return f'.tta {{ {light}}}\n.tta[data-theme="dark"] {{ {dark}}}\n{read("player.css")}'
 
 
 def markup(**filled: str) -> str:
@@ -51,9 +41,9 @@ def markup(**filled: str) -> str:
     slots = dict.fromkeys(HOST_SLOTS, "") | filled
     slots |= {f"{key}_switch": switch(key, key.capitalize(), choices) for key, choices in OPTIONS.items()}
     slots |= {f"{key}s": _charts(key, charts) for key, charts in CHARTS.items()}
-    for key, tab in (("step", "mta"), ("tnt_step", "tnt")):
-        slots[f"{tab}_transport"] = Template(read("transport.html")).substitute(key=key, method=tab.upper())
-    slots |= {tab: Template(read(f"{tab}.html")).substitute(slots) for tab in ("mta", "tnt", "compare")}
+    for key, tab in (("step", MAP_TAB), ("tnt_step", NOISE_TAB)):
+        slots[f"{tab}_transport"] = Template(read("transport.html")).substitute(key=key)
+    slots |= {tab: Template(read(f"{tab}.html")).substitute(slots) for tab in TABS}
     return Template(read("player.html")).substitute(slots)
 
 
@@ -72,3 +62,6 @@ def _charts(key: str, charts: Mapping[str, tuple[str, str]]) -> str:
         for name, (_, caption) in charts.items()
     )
     return switch(key, "Chart", {name: button for name, (button, _) in charts.items()}) + panels
+
+
+PANEL_NAMES = re.findall(r'data-figure="([^"]+)"', markup())

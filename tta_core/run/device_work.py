@@ -7,7 +7,6 @@ run in a forked process, as ZeroGPU runs it.
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING
 
 import torch
@@ -16,10 +15,13 @@ from torch.nn.functional import normalize
 
 from tta_core.errors import TTAError
 from tta_core.inputs.classes import ensemble_templates, prompts
-from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings, Tools, Trace, top_classes
+from tta_core.methods.base import Method
+from tta_core.methods.common import Embeddings, top_classes
+from tta_core.methods.encoder import Encoder
+from tta_core.methods.running import running, solve
+from tta_core.methods.traces import Trace
 from tta_core.model.device import memory_errors, using
-from tta_core.progress import Progress, relabelled
+from tta_core.progress import ENCODING, Progress, relabelled
 from tta_core.run.attachments import context_of
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
@@ -33,7 +35,7 @@ class Job:
     """Embeddings that are given are not computed again."""
 
     model: "Model"
-    helper: "Model | None"  # RLCF's reward model
+    helper: "Model | None"  # a second model, for a method that asks for one
     recipe: Recipe
     methods: tuple[str, ...]
     names: tuple[str, ...]
@@ -56,8 +58,8 @@ class FirstLook(Progress):
     zero_shot: list[tuple[str, float]]  # the top classes, and their probabilities
 
 
-Results = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
-Event = Progress | Embeddings | Results | TTAError
+TimedTraces = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
+Event = Progress | Embeddings | TimedTraces | TTAError
 Worker = Callable[[Job], Iterator[Event]]
 
 
@@ -78,17 +80,16 @@ def work(job: Job) -> Iterator[Event]:
         yield type(error)(str(error))  # without the traceback, which would hold on to the device's memory
 
 
-def timed_solve(name: str, embeddings: Embeddings, recipe: Recipe) -> tuple[Trace, float]:
-    solve, start = METHODS[name].solve, time.perf_counter()
-    assert solve is not None
-    return solve(embeddings, *recipe.settings_of(name)), time.perf_counter() - start
+def timed_solve(method: Method, embeddings: Embeddings) -> tuple[Trace, float]:
+    start = time.perf_counter()
+    return solve(method, embeddings), time.perf_counter() - start
 
 
 def _work(job: Job) -> Iterator[Event]:
     model, recipe, views, classes = job.model, job.recipe, job.view_embeddings, job.class_embeddings
-    soft_prompt = partial(model.soft_prompt, job.names, recipe.prompt.template, context_of(recipe))
+    prompting = job.names, recipe.prompt.template, context_of(recipe)
     if classes is None and recipe.coop:
-        prompt = soft_prompt()
+        prompt = model.soft_prompt(*prompting)
         classes = yield from prompt.encode(prompt.context)
     elif classes is None and recipe.is_ensemble:
         classes = yield from _ensemble(model, job.names)
@@ -103,33 +104,34 @@ def _work(job: Job) -> Iterator[Event]:
     yield embeddings.to("cpu")
 
     embeddings = embeddings.to(model.device)
-    yield {name: timed_solve(name, embeddings, recipe) for name in job.methods if METHODS[name].solve}
-    for name in job.methods:
-        if tune := METHODS[name].tune:
-            tools = Tools(
-                model,
-                job.pixels(),
-                recipe.views.seed,
-                soft_prompt,
-                prompts(job.names, recipe.prompt.template),
-                job.helper,
-            )
-            seconds, start = 0.0, time.perf_counter()
-            for event in tune(embeddings, *recipe.settings_of(name), tools):
-                seconds += time.perf_counter() - start
-                yield event if isinstance(event, Progress) else {name: (event, seconds)}
-                start = time.perf_counter()
+    methods = [recipe.methods[name] for name in job.methods]
+    yield {method.name: timed_solve(method, embeddings) for method in methods if method.is_quick}
+    for method in (method for method in methods if method.tunes):
+        encoder = Encoder(model, job.pixels(), recipe.views.seed, *prompting, job.helper)
+        seconds, start = 0.0, time.perf_counter()
+        for event in running(method, embeddings, encoder):
+            seconds += time.perf_counter() - start
+            yield event if isinstance(event, Progress) else {method.name: (event, seconds)}
+            start = time.perf_counter()
 
 
 def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tensor]:
-    model, crops = job.model, job.crops
+    count, chunks = len(job.crops.views), []
+    yield Progress(ENCODING, 0, count)
+    for chunk in job.model.embed_chunks(job.pixels, count):
+        chunks.append(chunk)
+        progress = Progress(ENCODING, sum(map(len, chunks)), count)
+        if progress.done < count:
+            yield _first_look(job, progress, chunk[0], classes) if len(chunks) == 1 else progress
+    return torch.cat(chunks)
 
-    def first_look(progress: Progress, original: Tensor) -> FirstLook:
-        probabilities = Embeddings(original[None], classes.to(model.device), model.logit_scale).probabilities(original)
-        top = [(job.names[index], probabilities[index].item()) for index in top_classes(probabilities, 5).tolist()]
-        return FirstLook(**vars(progress), crops=crops, zero_shot=top)
 
-    return model.encoding_rows(job.pixels, len(crops.views), first_look=first_look)
+def _first_look(job: Job, progress: Progress, original: Tensor, classes: Tensor) -> FirstLook:
+    probabilities = Embeddings(original[None], classes.to(original.device), job.model.logit_scale).probabilities(
+        original
+    )
+    top = [(job.names[index], probabilities[index].item()) for index in top_classes(probabilities, 5).tolist()]
+    return FirstLook(**vars(progress), crops=job.crops, zero_shot=top)
 
 
 def _ensemble(model: "Model", names: tuple[str, ...]) -> Generator[Progress, None, Tensor]:

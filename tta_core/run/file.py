@@ -16,17 +16,20 @@ from pydantic import Field, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
-from tta_core.errors import InputError
+from tta_core.errors import InputError, MethodError
 from tta_core.inputs.classes import IMAGENET, Classes, index_of
 from tta_core.inputs.images import decode_image, png_of
 from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePath, read_file
 from tta_core.inputs.prompt_file import decode_prompt, pack_prompt
-from tta_core.methods import METHODS, with_baselines
-from tta_core.methods.common import Embeddings, Trace
-from tta_core.methods.mta import Phase
+from tta_core.methods.base import Method
+from tta_core.methods.built_in import BUILT_IN, TRACE_KINDS
+from tta_core.methods.common import Embeddings
+from tta_core.methods.roster import Roster
+from tta_core.methods.stored import Description, StoredMethod
+from tta_core.methods.traces import Trace
 from tta_core.projection import Layouts
 from tta_core.run.attachments import extra_view
-from tta_core.run.recipe import SPECS, Attachment, Recipe
+from tta_core.run.recipe import Attachment, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.storage import write_for_user
 from tta_core.viewpoint import Viewpoint
@@ -35,8 +38,9 @@ from tta_core.views import MAX_VIEWS, View
 FORMAT = "tta-explorer-run"
 VERSION = 2
 SUFFIX = ".ttarun"
+_SPECS = Recipe().specs
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, RuntimeError)
-_NONSENSE = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
+_NONSENSE = (MethodError, ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
 
 
 def save_run(run: Run, path: FilePath) -> None:
@@ -63,11 +67,13 @@ def pack_run(run: Run) -> bytes:
     }
     if run.embeddings.templates is not None:
         tensors["template_embeddings"] = run.embeddings.templates
+    described = run.recipe.methods.describe([*run.traces, *(run.papers.traces if run.papers else ())])
     manifest = {
         "format": FORMAT,
         "version": VERSION,
         "provenance": asdict(run.provenance),
-        "settings": run.recipe.flat(),
+        "settings": {name: value for name, value in run.recipe.flat().items() if name in _SPECS},
+        "methods": {name: asdict(each) for name, each in described.items()},
         "class_list": IMAGENET if run.recipe.classes == IMAGENET else "own",
         "class_names": run.class_names,
         "logit_scale": run.embeddings.logit_scale,
@@ -92,7 +98,7 @@ def pack_run(run: Run) -> bytes:
     if (size := sum(map(len, members.values()))) > MAX_RUN_BYTES - MEGABYTE:  # packing can add a little
         raise InputError(
             f"This run takes {size // MEGABYTE:,} MB, and a run file can hold {MAX_RUN_BYTES // MEGABYTE}. "
-            "Use fewer TNT steps, classes or extra images."
+            "Use fewer steps, classes or extra images."
         )
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -109,7 +115,7 @@ def pack_run(run: Run) -> bytes:
 def _packed_results(run: Run, tensors: dict[str, Tensor], prefix: str) -> dict[str, Any]:
     """Adds the arrays to `tensors`, and returns the rest."""
     tensors |= {f"{prefix}repeats/{place}": repeat.view_embeddings for place, repeat in enumerate(run.repeats)}
-    traces: dict[str, dict[str, Any]] = {name: {} for name, trace in run.traces.items() if trace.finished}
+    traces = {name: {"kind": trace.KIND} for name, trace in run.traces.items() if trace.finished}
     for method, plain in traces.items():
         for name, value in vars(run.traces[method]).items():
             if isinstance(value, Tensor):
@@ -147,11 +153,18 @@ def unpack_run(content: bytes, name: str) -> Run:
 
 def _unknown_parts(manifest: dict[str, Any]) -> Iterator[str]:
     for name, value in manifest["settings"].items():
-        if name not in SPECS:
+        if name not in _SPECS:
             yield f"the setting {name!r:.60}"
-        elif (choices := SPECS[name].choices) and isinstance(value, str) and value not in choices:
+        elif (choices := _SPECS[name].choices) and isinstance(value, str) and value not in choices:
             yield f"the value {value!r:.60} for {name}"
-    yield from (f"the method {name!r:.60}" for name in manifest["traces"].keys() - METHODS.keys())
+    described = manifest.get("methods", {})
+    built_in = {
+        *manifest["traces"].keys() - described.keys(),
+        *filter(None, (x["built_in"] for x in described.values())),
+    }
+    yield from (f"the method {name!r:.60}" for name in built_in - BUILT_IN.keys())
+    kinds = {trace["kind"] for trace in manifest["traces"].values() if "kind" in trace}
+    yield from (f"the kind of trace {kind!r:.60}" for kind in kinds - TRACE_KINDS.keys())
 
 
 class _TooLargeError(Exception):
@@ -195,7 +208,9 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     if "prompt.safetensors" in archive.namelist():
         coop = Attachment(pack_prompt(decode_prompt(_member(archive, "prompt.safetensors"), "its prompt")))
     classes: Classes = IMAGENET if manifest["class_list"] == IMAGENET else names
-    recipe = Recipe.from_flat(manifest["settings"], classes, coop=coop, extras=extras)
+    methods = Roster.described(_typed(dict[str, Description], {"methods": {}} | manifest, "methods"))
+    recipe = Recipe(classes=classes, coop=coop, methods=methods).changed(manifest["settings"])
+    recipe = replace(recipe, extras=extras)
     if recipe.compare.true_class.strip():
         index_of(recipe.compare.true_class, names)
     provenance = _typed(Provenance, manifest, "provenance")
@@ -209,7 +224,7 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     _require(len(views) == recipe.view_count and in_order and all(view.fits(photo.size) for view in views), "a view")
 
     tensors = safetensors.torch.load(_member(archive, "tensors.safetensors"))
-    sizes = {"view": len(views), "class": len(names), "side": provenance.resolution, "phase": len(Phase)}
+    sizes = {"view": len(views), "class": len(names), "side": provenance.resolution}
     embeddings = Embeddings(
         _tensor(tensors, "view_embeddings", sizes, ("view", "feature")),
         _tensor(tensors, "class_embeddings", sizes, ("class", "feature")),
@@ -231,8 +246,8 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
 def _with_results(run: Run, results: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Run:
     results = {"seconds": {}, "repeats": []} | results
     traces = {
-        method: _trace(method, results["traces"][method], tensors, dict(sizes))
-        for method in with_baselines(results["traces"])
+        name: _trace(run.recipe.methods[name], results["traces"][name], tensors, dict(sizes))
+        for name in run.recipe.methods.with_baselines(results["traces"])
     }
     answers = _typed(list[dict[str, Annotated[int, Field(ge=0, lt=len(run.class_names))]]], results, "repeats")
     repeats = tuple(
@@ -242,12 +257,15 @@ def _with_results(run: Run, results: dict[str, Any], tensors: dict[str, Tensor],
     return replace(run, traces=traces, repeats=repeats, seconds=_typed(dict[str, float], results, "seconds"))
 
 
-def _trace(method: str, plain: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Trace:
-    kind = METHODS[method].trace
+def _trace(method: Method, stored: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Trace:
+    """Format 1 does not record the kind."""
+    plain = dict(stored)
+    kind = TRACE_KINDS[plain.pop("kind", method.trace.KIND)]
+    _require(kind is method.trace or isinstance(method, StoredMethod), f"the kind of {method.name}")
     arrays = {
-        field.name: _tensor(tensors, f"{method}/{field.name}", sizes, **field.metadata)
+        field.name: _tensor(tensors, f"{method.name}/{field.name}", sizes, **field.metadata)
         for field in fields(kind)
-        if field.metadata and (field.default is not None or f"{method}/{field.name}" in tensors)
+        if field.metadata and (field.default is not None or f"{method.name}/{field.name}" in tensors)
     }
     return kind(**plain, **arrays)
 
@@ -257,7 +275,7 @@ def _tensor(
     name: str,
     sizes: dict[str, int],
     axes: tuple[str | int, ...],
-    indexes: str | None = None,
+    indexes: str | int | None = None,
 ) -> Tensor:
     """The named tensor, if its shape and values are sound. The first to use an axis fixes its size in `sizes`."""
     tensor = tensors[name]
@@ -267,9 +285,8 @@ def _tensor(
     ]
     _require(tensor.ndim == len(axes) and list(tensor.shape) == expected and tensor.numel(), f"the shape of {name}")
     if indexes:
-        _require(
-            tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < sizes[indexes], f"an index in {name}"
-        )
+        limit = sizes[indexes] if isinstance(indexes, str) else indexes
+        _require(tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < limit, f"an index in {name}")
     else:
         dtype = torch.float16 if name == "template_embeddings" else torch.float32
         _require(tensor.dtype == dtype and tensor.isfinite().all(), f"a value in {name}")

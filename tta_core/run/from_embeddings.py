@@ -15,12 +15,12 @@ from tta_core.inputs.class_lists import exact_names, load_classes
 from tta_core.inputs.classes import as_classes
 from tta_core.inputs.classes import class_names as names_of
 from tta_core.inputs.limits import MAX_RUN_BYTES, FilePath, read_file, too_large
-from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings
-from tta_core.methods.mta import MTASettings, checked_embeddings
-from tta_core.projection import Layouts, MapSettings
-from tta_core.run.pipeline import DEFAULT_METHODS, check_methods, libraries, solved
-from tta_core.run.recipe import Recipe
+from tta_core.methods.built_in import DEFAULT_METHODS
+from tta_core.methods.common import Embeddings, checked_embeddings
+from tta_core.methods.roster import Asked
+from tta_core.projection import Layouts
+from tta_core.run.pipeline import check_methods, libraries, solved
+from tta_core.run.recipe import Given, Recipe
 from tta_core.run.record import Provenance, Run
 from tta_core.views import View, ViewSettings
 
@@ -31,11 +31,27 @@ def explore_embeddings(
     *,
     class_names: Iterable[str] | None = None,
     logit_scale: float = 100.0,
-    methods: Iterable[str] = DEFAULT_METHODS,
-    mta: MTASettings | None = None,
-    map: MapSettings | None = None,
+    methods: Iterable[Asked] = DEFAULT_METHODS,
+    **settings: Given,
 ) -> Run:
-    """Row 0 of the views is the original. The run can be plotted and saved like any other, less its pictures."""
+    """Row 0 of the views is the original. The run can be plotted and saved like any other, less its pictures.
+
+    `settings` are the methods' and the map's, as `explore` takes them.
+    """
+    recipe, names = Recipe().asking(methods, settings)
+    if recipe != Recipe(methods=recipe.methods, map=recipe.map, paths=recipe.paths):
+        raise InputError("With embeddings alone, only the methods' settings and the map's can be set.")
+    return _run_of(view_embeddings, class_embeddings, class_names, logit_scale, recipe, names)
+
+
+def _run_of(
+    view_embeddings: Tensor | ArrayLike,
+    class_embeddings: Tensor | ArrayLike,
+    class_names: Iterable[str] | None,
+    logit_scale: float,
+    asked: Recipe,
+    methods: Iterable[str],
+) -> Run:
     given = checked_embeddings(view_embeddings, class_embeddings, logit_scale)
     embeddings = Embeddings(given.views.cpu(), given.classes.cpu(), given.logit_scale)
     count = len(embeddings.classes)
@@ -48,12 +64,13 @@ def explore_embeddings(
     recipe = Recipe(
         classes=classes,
         views=ViewSettings(views=len(embeddings.views)),
-        mta=mta or MTASettings(),
-        map=map or MapSettings(),
+        methods=asked.methods,
+        map=asked.map,
+        paths=asked.paths,
     )
     methods = check_methods(methods, recipe)
-    if tuned := [name for name in methods if not METHODS[name].solve]:
-        raise InputError(f"{METHODS[tuned[0]].label} needs a photo and a model, not only embeddings.")
+    if tuned := [name for name in methods if not recipe.methods[name].is_quick]:
+        raise InputError(f"{recipe.methods.label(tuned[0])} needs a photo and a model, not only embeddings.")
     blank, views = Image.new("RGB", (1, 1), "lightgrey"), (View("embedding", 0, 0, 1, 1),) * len(embeddings.views)
     provenance = Provenance("own embeddings", "cpu", "float32", 1, libraries())
     layouts = Layouts(embeddings.views.numpy())
@@ -75,6 +92,4 @@ def explore_npz(path: FilePath, recipe: Recipe, methods: Iterable[str]) -> Run:
     except (KeyError, ValueError, TypeError, EOFError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} must hold the arrays view_embeddings and class_embeddings: {error}") from error
     names = names or (None if isinstance(recipe.classes, str) else recipe.classes)
-    return explore_embeddings(
-        views, classes, class_names=names, logit_scale=scale, methods=methods, mta=recipe.mta, map=recipe.map
-    )
+    return _run_of(views, classes, names, scale, recipe, methods)

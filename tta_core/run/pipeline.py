@@ -1,6 +1,6 @@
 """image → views → embeddings → traces. A change recomputes only the stages to its right."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -14,29 +14,26 @@ from tta_core.inputs.class_lists import ClassSource, load_classes
 from tta_core.inputs.classes import IMAGENET, class_names, index_of
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import MAX_ENSEMBLE_CLASSES, FilePath
-from tta_core.methods import METHODS, with_baselines
-from tta_core.methods.common import Embeddings, Trace
-from tta_core.methods.mta import MTASettings
-from tta_core.methods.tnt import TNTSettings
+from tta_core.methods.built_in import DEFAULT_METHODS
+from tta_core.methods.common import Embeddings
+from tta_core.methods.roster import Asked
+from tta_core.methods.running import solve
+from tta_core.methods.traces import Trace
 from tta_core.model import class_cache
 from tta_core.model.device import Device
 from tta_core.model.loading import DEFAULT_MODEL, load_model
-from tta_core.progress import Progress
-from tta_core.projection import Layouts, MapSettings
+from tta_core.progress import OnProgress, Progress
+from tta_core.projection import Layouts
 from tta_core.run import device_work
 from tta_core.run.attachments import coop_prompt, extra_views, prompt_of
 from tta_core.run.crops import Crops
-from tta_core.run.device_work import Job, Results, Worker, timed_solve
-from tta_core.run.recipe import Recipe
+from tta_core.run.device_work import Job, TimedTraces, Worker, timed_solve
+from tta_core.run.recipe import Given, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
-from tta_core.settings import Value
 from tta_core.views import draw_views
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
-
-DEFAULT_METHODS = ("mta",)
-Report = Callable[[Progress], None]
 
 
 @dataclass(frozen=True)
@@ -55,33 +52,23 @@ class Engine:
 def explore(
     image: FilePath | Image.Image,
     *,
-    methods: Iterable[str] = DEFAULT_METHODS,
+    methods: Iterable[Asked] = DEFAULT_METHODS,
     classes: ClassSource = IMAGENET,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
     device: Device = None,
     coop: FilePath | None = None,
     extra_images: Iterable[FilePath | Image.Image] = (),
-    mta: MTASettings | None = None,
-    tnt: TNTSettings | None = None,
-    map: MapSettings | None = None,
-    on_progress: Report = lambda progress: None,
-    **settings: Value,
+    on_progress: OnProgress = lambda progress: None,
+    **settings: Given,
 ) -> Run:
     """Run the methods on a photo, with zero-shot and their other baselines.
 
-    `settings` are named as the flags are: `views`, `seed`, `tnt_steps`.
-    A loaded `model` keeps its precision and device.
+    `settings` are named as the flags are: `views`, `seed`, `tnt_steps`. A group can be given whole, as in
+    `mta=MTASettings(…)`. A loaded `model` keeps its precision and device.
     """
-    recipe = Recipe(
-        classes=load_classes(classes),
-        coop=coop_prompt(coop),
-        extras=extra_views(extra_images),
-        map=map or MapSettings(),
-        mta=mta or MTASettings(),
-        tnt=tnt or TNTSettings(),
-    )
-    return run_recipe(image, recipe.changed(settings), methods, model, precision, device, on_progress)
+    recipe = Recipe(classes=load_classes(classes), coop=coop_prompt(coop), extras=extra_views(extra_images))
+    return run_recipe(image, *recipe.asking(methods, settings), model, precision, device, on_progress)
 
 
 def run_recipe(
@@ -91,14 +78,14 @@ def run_recipe(
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
     device: Device = None,
-    on_progress: Report = lambda progress: None,
+    on_progress: OnProgress = lambda progress: None,
 ) -> Run:
     methods, image = check_work(methods, recipe), at_working_size(load_image(image))
-    engine = load_engine(model, methods, precision, device, on_progress)
+    engine = load_engine(model, helper_name(recipe, methods), precision, device, on_progress)
     return last_run(computing(image, recipe, methods, engine), on_progress)
 
 
-def last_run(events: Iterable[Progress | Run], on_progress: Report = lambda progress: None) -> Run:
+def last_run(events: Iterable[Progress | Run], on_progress: OnProgress = lambda progress: None) -> Run:
     for event in events:
         if isinstance(event, Progress):
             on_progress(event)
@@ -107,29 +94,27 @@ def last_run(events: Iterable[Progress | Run], on_progress: Report = lambda prog
     return run
 
 
-def helper_name(methods: Iterable[str]) -> str | None:
-    return next(filter(None, (METHODS[name].helper for name in methods)), None)
+def helper_name(recipe: Recipe, methods: Iterable[str]) -> str | None:
+    return next(filter(None, (recipe.methods[name].helper for name in methods)), None)
 
 
 def load_engine(
-    model: "str | Model", methods: Iterable[str], precision: str, device: Device, on_progress: Report
+    model: "str | Model", helper: str | None, precision: str, device: Device, on_progress: OnProgress
 ) -> Engine:
     if isinstance(model, str):
         model = load_model(model, precision=precision, device=device, on_progress=on_progress)
-    name = helper_name(methods)
-    helper = (
-        load_model(name, precision=model.asked_precision, device=model.device, on_progress=on_progress)
-        if name
-        else None
+    if helper is None:
+        return Engine(model)
+    return Engine(
+        model, load_model(helper, precision=model.asked_precision, device=model.device, on_progress=on_progress)
     )
-    return Engine(model, helper)
 
 
 def check_methods(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     """The methods with their baselines. Refuses, before any slow work, what would fail after it."""
-    methods = with_baselines(methods)
-    if "tnt" in methods:
-        recipe.tnt.check_views(recipe.view_count)
+    methods = recipe.methods.with_baselines(methods)
+    for name in methods:
+        recipe.methods[name].check_views(recipe.view_count)
     if recipe.is_ensemble and recipe.classes != IMAGENET and len(recipe.classes) > MAX_ENSEMBLE_CLASSES:
         raise InputError(f"The 80 templates can be used with at most {MAX_ENSEMBLE_CLASSES:,} classes.")
     if recipe.compare.true_class.strip():
@@ -141,16 +126,17 @@ def check_work(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     """As `check_methods`, before anything is encoded. A stored run that breaks these rules still opens."""
     if "{{}}" in recipe.prompt.template:
         raise InputError("The prompt has {{}}, which would leave braces around each name. Write {} alone.")
-    return check_methods(methods, recipe)
+    methods = check_methods(methods, recipe)
+    if stored := [name for name in methods if not (recipe.methods[name].is_quick or recipe.methods[name].tunes)]:
+        raise InputError(f"The method {stored[0]} came with a file, and its code is not here to run it again.")
+    return methods
 
 
 def held_trace(run: Run, name: str, recipe: Recipe) -> Trace | None:
     """The run's trace as it is under another recipe's settings for that method, if that needs no solving."""
-    trace, revise = run.traces.get(name), METHODS[name].revise
-    before, now = run.recipe.settings_of(name), recipe.settings_of(name)
-    if trace and before != now:
-        return revise(trace, run.embeddings, *before, *now) if revise else None
-    return trace
+    if name not in run.traces:
+        return None
+    return recipe.methods[name].revised(run.traces[name], run.embeddings, run.recipe.methods[name])
 
 
 def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
@@ -160,21 +146,19 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
     """
     if (run.recipe.views_key, run.recipe.prompts_key) != (recipe.views_key, recipe.prompts_key):
         return None
-    results: Results = {}
-    for name in with_baselines([*run.traces, *methods]):
+    results: TimedTraces = {}
+    for name in recipe.methods.with_baselines([*(name for name in run.traces if name in recipe.methods), *methods]):
         if trace := held_trace(run, name, recipe):
             results[name] = trace, run.seconds.get(name)
-        elif METHODS[name].solve:
-            results[name] = timed_solve(name, run.embeddings, recipe)
+        elif recipe.methods[name].is_quick:
+            results[name] = timed_solve(recipe.methods[name], run.embeddings)
     unchanged = {name for name, (trace, _) in results.items() if trace is run.traces.get(name)}
 
     def again(repeat: Repeat) -> Repeat:
         embeddings = replace(run.embeddings, views=repeat.view_embeddings)
         answers = {name: answer for name, answer in repeat.answers.items() if name in unchanged}
-        quick = [name for name in results if name not in answers and METHODS[name].solve]
-        return replace(
-            repeat, answers=answers | {name: timed_solve(name, embeddings, recipe)[0].answer for name in quick}
-        )
+        quick = [each for each in recipe.methods if each.is_quick and each.name in results.keys() - answers.keys()]
+        return replace(repeat, answers=answers | {each.name: solve(each, embeddings).answer for each in quick})
 
     repeats = tuple(map(again, run.repeats[: recipe.compare.seeds - 1]))
     return with_results(replace(run, recipe=recipe, traces={}, seconds={}, repeats=repeats), results)
@@ -202,11 +186,11 @@ def computing(
         yield event
         if isinstance(event, Run):
             run = event
-    for place in range(recipe.compare.seeds - 1):
+    for place, seed in enumerate(recipe.seeds[1:]):
         known = run.repeats[place].answers if place < len(run.repeats) else {}
         if missing := [name for name in methods if name not in known]:
-            other = recipe.changed({"seed": (recipe.views.seed + place + 1) % 2**32})
-            for event in _one_seed(image, other, with_baselines(missing), engine, run):
+            other = recipe.changed({"seed": seed})
+            for event in _one_seed(image, other, recipe.methods.with_baselines(missing), engine, run):
                 if isinstance(event, Progress):
                     yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
                 else:
@@ -264,10 +248,14 @@ def text_key(recipe: Recipe) -> list[str]:
     return [repr((recipe.prompt, recipe.coop)), *class_names(recipe.classes)]
 
 
-def with_results(run: Run, results: Results) -> Run:
+def with_results(run: Run, results: TimedTraces) -> Run:
     traces = {**run.traces, **{name: trace for name, (trace, _) in results.items()}}
     seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items() if seconds is not None}}
-    return replace(run, traces={name: traces[name] for name in METHODS if name in traces}, seconds=seconds)
+    return replace(
+        run,
+        traces={each.name: traces[each.name] for each in run.recipe.methods if each.name in traces},
+        seconds=seconds,
+    )
 
 
 @cache

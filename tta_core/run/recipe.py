@@ -1,15 +1,15 @@
 """Everything that a user chooses about a run, apart from the photo and the model."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from tta_core.errors import InputError
+from tta_core.errors import InputError, MethodError
 from tta_core.inputs.classes import IMAGENET, Classes
-from tta_core.methods import METHODS
-from tta_core.methods.mta import MTASettings
-from tta_core.methods.tnt import TNTSettings
+from tta_core.methods.encoder import DEFAULT_TEMPLATE
+from tta_core.methods.roster import Asked, Roster, flat_names
 from tta_core.projection import MapSettings
 from tta_core.settings import Settings, Spec, Value, setting
 from tta_core.views import MAX_VIEWS, ViewSettings
@@ -17,7 +17,7 @@ from tta_core.views import MAX_VIEWS, ViewSettings
 
 @dataclass(frozen=True, kw_only=True)
 class PromptSettings(Settings):
-    template: str = setting("a photo of a {}.", "Prompt", "The sentence made from each class, with {} for its name.")
+    template: str = setting(DEFAULT_TEMPLATE, "Prompt", "The sentence made from each class, with {} for its name.")
     ensemble: str = setting(
         "off",
         "80 templates",
@@ -43,24 +43,34 @@ class CompareSettings(Settings):
     true_class: str = setting("", "True class", "Name it, and the comparison shows where each method ranks it.")
 
 
-GROUPS: dict[str, type[Settings]] = {
+@dataclass(frozen=True, kw_only=True)
+class PathSettings(Settings):
+    """Which paths a figure draws when it names none. One that the run lacks is passed over."""
+
+    lead: str = setting("", "Method", "The method whose path leads the map, and whose weights size the views.")
+    against: str = setting("", "Against", "A second method, whose path is drawn dashed.")
+
+
+GROUPS: dict[str, type[Settings]] = {  # each method with settings is a further group
     "views": ViewSettings,
     "prompt": PromptSettings,
     "compare": CompareSettings,
+    "paths": PathSettings,
     "map": MapSettings,
-    "mta": MTASettings,
-    "tnt": TNTSettings,
 }
+_UNPREFIXED = ("views", "prompt", "compare", "paths")
+_RESERVED_PREFIXES = ("papers", "repeats", "zoom")  # of a run file's arrays, and of a link's parameters
 
 
 def flat_name(group: str, name: str) -> str:
-    """A setting's name in a flag, a form, a link and JSON: `seed`, `mta_preset`."""
-    return name if group in ("views", "prompt", "compare") else f"{group}_{name}"
+    """A setting's name in a flag, a form, a link and JSON: `seed`, `map_seed`."""
+    return name if group in _UNPREFIXED else f"{group}_{name}"
 
 
-SPECS: dict[str, Spec] = {
+SHARED_SPECS: dict[str, Spec] = {
     flat_name(group, name): spec for group, kind in GROUPS.items() for name, spec in kind.specs().items()
 }
+Given = Value | Settings | None  # a keyword's value: one setting, or a whole group of them
 
 
 @dataclass(frozen=True)
@@ -82,15 +92,19 @@ class Recipe:
     views: ViewSettings = field(default_factory=ViewSettings)
     prompt: PromptSettings = field(default_factory=PromptSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
+    paths: PathSettings = field(default_factory=PathSettings)
     map: MapSettings = field(default_factory=MapSettings)
-    mta: MTASettings = field(default_factory=MTASettings)
-    tnt: TNTSettings = field(default_factory=TNTSettings)
+    methods: Roster = field(default_factory=Roster)
 
     def __post_init__(self) -> None:
         if self.view_count > MAX_VIEWS:
             raise InputError(f"With the extra images there are {self.view_count} views; the limit is {MAX_VIEWS}.")
         if self.coop and self.is_ensemble:
             raise InputError("A CoOp prompt replaces the template, so it cannot be used with the 80 templates.")
+        uses = Counter([*SHARED_SPECS, *(flat for each in self.methods.owners for flat in flat_names(each).values())])
+        for method in self.methods.added:
+            if method.name in (*GROUPS, *_RESERVED_PREFIXES) or any(uses[x] > 1 for x in flat_names(method).values()):
+                raise MethodError(f"A method cannot be named {method.name}, which would clash with other settings.")
 
     @property
     def view_count(self) -> int:
@@ -100,39 +114,50 @@ class Recipe:
     def is_ensemble(self) -> bool:
         return self.prompt.ensemble == "on"
 
-    @classmethod
-    def from_flat(cls, values: Mapping[str, object], classes: Classes = IMAGENET, **attached: Any) -> Self:
-        """A setting that is not given keeps its default."""
-        if unknown := sorted(values.keys() - SPECS.keys()):
-            raise InputError(f"Unknown setting {unknown[0]!r}. Choose from {', '.join(SPECS)}.")
-        groups: dict[str, Any] = {
-            group: kind(**{name: values[flat] for name in kind.specs() if (flat := flat_name(group, name)) in values})
-            for group, kind in GROUPS.items()
-        }
-        return cls(classes=classes, **groups, **attached)
+    @property
+    def seeds(self) -> list[int]:
+        """The views' seed, and then each repeat's."""
+        return [(self.views.seed + offset) % 2**32 for offset in range(self.compare.seeds)]
 
-    def changed(self, values: Mapping[str, object]) -> Self:
-        return self.from_flat({**self.flat(), **values}, self.classes, coop=self.coop, extras=self.extras)
-
-    def at_papers_settings(self) -> Self:
-        """The same views and prompts, with each method as its paper has it."""
-        return replace(self, mta=MTASettings(), tnt=TNTSettings())
+    @property
+    def specs(self) -> dict[str, Spec]:
+        return SHARED_SPECS | self.methods.specs
 
     def flat(self) -> dict[str, Value]:
-        return {
-            flat_name(group, name): value for group in GROUPS for name, value in asdict(getattr(self, group)).items()
-        }
+        shared = {flat_name(group, name): x for group in GROUPS for name, x in getattr(self, group).flat().items()}
+        return shared | self.methods.flat()
 
-    def settings_of(self, method: str) -> tuple[Settings, ...]:
-        """The method's settings as arguments: one group, or none."""
-        group = METHODS[method].settings
-        return (getattr(self, group),) if group else ()
+    def changed(self, values: Mapping[str, object]) -> Self:
+        """Under flat settings. One that is not given stays as it is."""
+        if unknown := sorted(values.keys() - self.specs.keys()):
+            raise InputError(f"Unknown setting {unknown[0]!r}. Choose from {', '.join(self.specs)}.")
+
+        def changed(group: str) -> Settings:
+            own = {name: values[flat] for name in GROUPS[group].specs() if (flat := flat_name(group, name)) in values}
+            return replace(getattr(self, group), **own)
+
+        groups: dict[str, Any] = {group: changed(group) for group in GROUPS}
+        return replace(self, methods=self.methods.changed(values), **groups)
+
+    def asking(self, methods: Iterable[Asked] | Asked, settings: Mapping[str, Given]) -> tuple[Self, list[str]]:
+        """With the methods, and the settings as `explore` takes them. Also each method's name, in order."""
+        flat: dict[str, object] = {}
+        for name, value in settings.items():
+            if isinstance(value, Settings):
+                flat = {flat_name(name, each): x for each, x in value.flat().items()} | flat
+            elif value is not None or not (name in GROUPS or name in self.methods) or name in self.specs:
+                flat[name] = value
+        roster, names = self.methods.asking(methods, flat)
+        return replace(self, methods=roster).changed(flat), names
+
+    def at_papers_settings(self) -> Self:
+        return replace(self, methods=self.methods.at_papers_settings())
 
     @property
     def views_key(self) -> object:
         """Equal for recipes that give the same views of a photo."""
         unused = {"severity": 0} if self.views.corruption == "none" else {}
-        return asdict(self.views) | unused, self.extras
+        return self.views.flat() | unused, self.extras
 
     @property
     def prompts_key(self) -> object:

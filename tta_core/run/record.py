@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, overload
+from typing import Any
 
 from PIL import Image
 from torch import Tensor
 
 from tta_core.errors import InputError
 from tta_core.inputs.classes import IMAGENET, index_of
-from tta_core.methods import METHODS
-from tta_core.methods.common import Embeddings, Trace, top_classes
-from tta_core.methods.mta import MTATrace
-from tta_core.methods.tnt import TNTTrace
+from tta_core.methods.common import Embeddings, top_classes
+from tta_core.methods.traces import VOTE_SHARE, Trace
+from tta_core.notebook import ShownInNotebook
 from tta_core.projection import Layouts, Points
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
@@ -42,8 +41,23 @@ class Repeat:
     answers: Mapping[str, int]
 
 
+@dataclass(frozen=True)
+class Standing:
+    """What a comparison says of one method, wherever it is shown."""
+
+    label: str
+    score_kind: str
+    true_class_rank: int | None  # None if no true class is named, or if it has no votes
+    answers: list[int]  # for each seed
+    seconds: float | None
+
+    @property
+    def same_on_seeds(self) -> int:
+        return self.answers.count(self.answers[0])
+
+
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(ShownInNotebook):
     image: Image.Image = field(repr=False)  # at working size, with no metadata
     photo: Image.Image = field(repr=False)  # what the views are cut from: the image after any corruption
     recipe: Recipe = field(repr=False)
@@ -55,7 +69,9 @@ class Run:
     layouts: Layouts = field(repr=False)  # shared by runs that have the same views
     seconds: Mapping[str, float] = field(default_factory=dict, repr=False)  # each method's, after the encoding
     repeats: tuple[Repeat, ...] = field(default=(), repr=False)
-    papers: "Run | None" = field(default=None, repr=False)  # at the papers' settings, if TNT ran at those as well
+    papers: "Run | None" = field(
+        default=None, repr=False
+    )  # at the papers' settings, if a method was tuned at those as well
     viewpoint: Viewpoint | None = field(default=None, repr=False)  # from which the page saved it
 
     def picture(self, view: int, side: int | None = None) -> Image.Image:
@@ -65,28 +81,30 @@ class Run:
     def crops(self, side: int | None = None) -> Crops:
         return Crops(self.photo, self.recipe, self.views, side or self.provenance.resolution)
 
-    def score_kind(self, method: str) -> str:
-        return "vote share" if method == "mta" and self.recipe.is_ensemble else METHODS[method].score
+    def label(self, method: str) -> str:
+        return self.recipe.methods.label(method)
 
-    def rank_of_true_class(self, method: str) -> int | None:
-        """None if no true class is named, or if the method gave it no votes."""
+    @property
+    def has_true_class(self) -> bool:
+        return bool(self.recipe.compare.true_class.strip())
+
+    def standing(self, method: str) -> Standing:
+        kind, rank = self.trace(method).score_kind, self._rank_of_true_class(method)
+        return Standing(self.label(method), kind, rank, self.answers_over_seeds(method), self.seconds.get(method))
+
+    def _rank_of_true_class(self, method: str) -> int | None:
         if not (name := self.recipe.compare.true_class.strip()):
             return None
         scores = self.trace(method).scores
         score = scores[index_of(name, self.class_names)]
-        least = _NO_VOTES * scores.max() if self.score_kind(method) == "vote share" else 0
+        least = _NO_VOTES * scores.max() if self.trace(method).score_kind == VOTE_SHARE else 0
         return int((scores > score).sum()) + 1 if score > least else None
 
     def answers_over_seeds(self, method: str) -> list[int]:
         return [self.trace(method).answer, *(each.answers[method] for each in self.repeats if method in each.answers)]
 
-    @overload
-    def trace(self, method: Literal["mta", "meanshift", "threshold"]) -> MTATrace: ...
-    @overload
-    def trace(self, method: Literal["tnt"]) -> TNTTrace: ...
-    @overload
-    def trace(self, method: str) -> Trace: ...
-    def trace(self, method: str) -> Trace:
+    def trace(self, method: str) -> Any:
+        """Its fields depend on the method."""
         if method not in self.traces:
             raise InputError(f"This run has no {method!r} result. It has {', '.join(self.traces)}.")
         return self.traces[method]
@@ -102,19 +120,8 @@ class Run:
         return self.layouts.has_umap(self.recipe.map)
 
     @property
-    def leading_method(self) -> str:
-        """The method that a figure shows when none is named."""
-        return "tnt" if "tnt" in self.traces and "mta" not in self.traces else "mta"
-
-    @property
     def has_photo(self) -> bool:
         return self.views[0].kind != "embedding"
-
-    def _repr_html_(self) -> str:
-        """In a notebook, a run shows as the player."""
-        from tta_core.export.standalone import notebook_frame
-
-        return notebook_frame(self)
 
     @cached_property
     def view_probabilities(self) -> Tensor:
@@ -131,15 +138,15 @@ class Run:
         """The settings and each method's answer, as `tta-explorer run --json` prints them."""
         results: dict[str, dict[str, Any]] = {}
         for name, trace in self.traces.items():
-            results[name] = {"top": self.top(name), "score": self.score_kind(name)}
-            if self.recipe.compare.true_class.strip():
-                results[name]["true_class_rank"] = self.rank_of_true_class(name)
+            standing = self.standing(name)
+            results[name] = {"top": self.top(name), "score": standing.score_kind}
+            if self.has_true_class:
+                results[name]["true_class_rank"] = standing.true_class_rank
             if self.repeats:
-                results[name]["answers_over_seeds"] = self.answers_over_seeds(name)
-            if isinstance(trace, MTATrace):
-                results[name] |= {"steps": trace.steps, "stop_reason": trace.stop_reason}
-            if isinstance(trace, TNTTrace):
-                results[name] |= {"steps": trace.steps, "control": {"top": self.top_of(trace.control_votes)}}
+                results[name]["answers_over_seeds"] = standing.answers
+            results[name] |= trace.details()
+            if trace.control is not None:
+                results[name]["control"] = {"top": self.top_of(trace.control)}
         made_with = {key: getattr(self.provenance, key) for key in ("model", "device", "precision")}
         attached = {"coop": bool(self.recipe.coop), "extra_images": len(self.recipe.extras)}
         classes = IMAGENET if self.recipe.classes == IMAGENET else list(self.class_names)

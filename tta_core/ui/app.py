@@ -10,6 +10,7 @@ import gradio as gr
 
 from tta_core import player
 from tta_core.errors import InputError
+from tta_core.methods.roster import Roster
 from tta_core.model.device import choose_device
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.player.bundle import bundle
@@ -28,14 +29,14 @@ def build(service: Service) -> gr.Blocks:
     markup = player.markup(
         actions=controls.read("actions.html"),
         source=controls.source_picker(),
-        controls=controls.controls(),
+        controls=controls.controls(service.host.methods),
         look=controls.read("look.html"),
         overlays=controls.read("overlays.html") + controls.export_dialog(),
-        costly=controls.costly_methods(),
+        costly=controls.costly_methods(service.host.methods),
         pin='<button type="button" class="link" data-pin>Pin to the map</button>',
     )
     script = f"{bundle(controls.FOLDER / 'script/page.js')}\nmount(element, {json.dumps(page_config(service))});"
-    styles = player.read("player.css") + controls.read("page.css")
+    styles = player.styles() + controls.read("page.css")
     with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False, delete_cache=(600, 600)) as blocks:
         gr.HTML(html_template=markup, js_on_load=script, head=f"<style>{styles}</style>", apply_default_css=False)
     return blocks
@@ -55,6 +56,7 @@ def _warm_up(service: Service) -> None:
 
 def serve(
     *,
+    methods: Roster = Roster(),
     host: str | None = None,
     port: int | None = None,
     root_path: str | None = None,
@@ -64,13 +66,15 @@ def serve(
     device: str | None = None,
 ) -> None:
     """Serve until interrupted. With no host, Gradio listens on loopback, or on the address that a Space gives it."""
-    evaluation = Evaluation(results) if results else None
+    evaluation = Evaluation(results, methods) if results else None
     used = evaluation.settings if evaluation else {}
     hosting = Host(
         model or used.get("model", DEFAULT_MODEL),
         precision or ("float32" if used.get("precision") == "float32" else "auto"),
         device and choose_device(device),
+        methods,
     )
+    hosting.check_methods()
     if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
         hosting.use_zero_gpu()
     service = Service(hosting, evaluation)

@@ -4,43 +4,45 @@ import tomllib
 from typing import Any
 
 from tta_core import player
-from tta_core.figures.map import MAX_CALLOUTS
 from tta_core.inputs.limits import too_large
-from tta_core.methods import METHODS
-from tta_core.methods.tnt import TNTSettings
+from tta_core.methods.roster import flat_names
 from tta_core.model.loading import DEFAULT_MODEL
-from tta_core.run.recipe import SPECS, Recipe, flat_name
+from tta_core.panels.focus import MAX_CALLOUTS
+from tta_core.run.recipe import Recipe
 from tta_core.ui import controls
 from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
 from tta_core.ui.questions import form_of
 from tta_core.ui.routes import UPLOAD_LIMITS
 from tta_core.ui.service import Service
+from tta_core.viewpoint import COMPARE_TAB, NOISE_TAB
 
 
 def page_config(service: Service) -> dict[str, Any]:
     host = service.host
+    recipe, noise = Recipe(methods=host.methods).changed(PAGE_SETTINGS), host.methods[NOISE_TAB]
+    costly = {method.name: host.methods.label(method.name) for method in host.methods if method.tunes}
     return {
-        "defaults": form_of(Recipe.from_flat(PAGE_SETTINGS), host.model),
-        "labels": {name: spec.label for name, spec in SPECS.items()} | {"model": "Backbone"},
-        "costly": {name: method.label for name, method in METHODS.items() if method.tune},
+        "defaults": form_of(host, recipe, host.model),
+        "labels": {name: spec.label for name, spec in recipe.specs.items()} | {"model": "Backbone"},
+        "costly": costly,
         "choices": player.CHOICES,
         "presets": {
-            preset: {(flat := flat_name("tnt", name)): SPECS[flat].show(value) for name, value in values.items()}
-            for preset, values in TNTSettings.PRESETS.items()
+            preset: {flat_names(noise)[name]: noise.specs()[name].show(value) for name, value in values.items()}
+            for preset, values in noise.PRESETS.items()
         },
         "examples": {
             name: {
                 "title": each.title,
                 "caption": each.caption,
                 "credit": each.credit,
-                "form": form_of(each.recipe, host.name_for(DEFAULT_MODEL)),
+                "form": form_of(host, each.recipe, DEFAULT_MODEL),
             }
             for name, each in EXAMPLES.items()
         },
         "tour": tomllib.loads(controls.read("tour.toml"))["card"],
         "about": {
-            "tnt": "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
-            "compare": "Six methods need only the embeddings. Three tune through the model, and run when you ask.",
+            NOISE_TAB: "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+            COMPARE_TAB: "Most methods need only the embeddings. Those that tune through the model run when you ask.",
         },
         "models": host.offered,
         "has_results": service.sources.evaluation is not None,

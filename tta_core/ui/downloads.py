@@ -7,16 +7,19 @@ from tta_core.errors import InputError
 from tta_core.export import FORMATS, export, for_export, format_of, standalone
 from tta_core.export.captions import caption
 from tta_core.export.pictures import for_print
-from tta_core.figures.panels import OPTIONS
-from tta_core.figures.still import FIGURES, Shot
+from tta_core.panels.options import OPTIONS
+from tta_core.panels.panel import Panel
+from tta_core.panels.registry import panel_named
+from tta_core.panels.still import Choices
 from tta_core.projection import umap_is_warming
 from tta_core.run.file import SUFFIX, pack_run
 from tta_core.run.record import Run
 from tta_core.ui.holdings import Holdings
-from tta_core.ui.line import Turnstile
 from tta_core.ui.questions import Request
-from tta_core.ui.scenes import callouts_in
+from tta_core.ui.queues import Turnstile
+from tta_core.ui.scenes import callouts_in, focus_on
 from tta_core.ui.sources import LackingError
+from tta_core.viewpoint import MAP_TAB
 
 
 class Downloads:
@@ -27,7 +30,7 @@ class Downloads:
 
     def preview(self, request: Request, holdings: Holdings) -> dict[str, Any]:
         run = _shown(request, holdings, whole=False)
-        still = for_export(run, _shot(request, run))
+        still = for_export(run, *_as_seen(request, run))
         return {"figure": for_print(still), "caption": caption(still)}
 
     def file(self, request: Request, holdings: Holdings, name: str) -> bytes:
@@ -40,7 +43,8 @@ class Downloads:
                 return pack_run(replace(run, viewpoint=view))
             if kind == "html":
                 return standalone.page(run, view).encode()
-            return export(run, replace(_shot(request, run), size=None if is_animated else request.size), name)
+            panel, choices = _as_seen(request, run)
+            return export(run, panel, replace(choices, size=None) if is_animated else choices, name)
 
 
 def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
@@ -49,25 +53,24 @@ def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
     run = holdings.whole_run(tab) if whole else holdings.run(tab)
     if not run or any(holdings.needs(each) for each in request.tabs if whole or each == tab):
         raise LackingError(work=True)
-    if (whole or tab == "mta") and not run.has_umap and umap_is_warming():
+    if (whole or tab == MAP_TAB) and not run.has_umap and umap_is_warming():
         raise LackingError(wait="Waiting for UMAP")
     return run
 
 
-def _shot(request: Request, run: Run) -> Shot:
-    view, panel = request.view, request.figure
-    if panel not in FIGURES:
-        raise InputError("The page asked for a panel that does not exist. Reload it.")
-    if (method := FIGURES[panel].method) not in run.traces:
+def _as_seen(request: Request, run: Run) -> tuple[Panel, Choices]:
+    view, panel = request.view, panel_named(request.figure)
+    focus = focus_on(run, panel.needs.tab)
+    if not panel.needs.is_met(focus):
         raise InputError("This method has no result yet, so there is no such figure to export.")
-    step = view.tnt_step if method == "tnt" else view.step
+    step = getattr(view, panel.needs.clock) if panel.needs.clock else None
     options = {name: value for name, value in view.options.items() if name in OPTIONS}
     if options.get("marks") == "dots":  # a print has shapes for them, which also read in grey
         del options["marks"]
-    return Shot(
-        panel,
-        request.size,
-        step=None if step is None else min(step, run.trace(method).steps),
+    return panel, Choices(
+        method=focus.name,
+        size=request.size,
+        step=None if step is None else min(step, panel.last_step(focus)),
         steps=request.steps,
         view=None if view.selected is None else min(view.selected, len(run.views) - 1),
         callouts=callouts_in(run, view.callouts),

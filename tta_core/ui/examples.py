@@ -12,6 +12,7 @@ from tta_core.run.pipeline import run_recipe
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
 from tta_core.settings import Value
+from tta_core.viewpoint import MAP_TAB, NOISE_TAB
 
 PAGE_SETTINGS: dict[str, Value] = {"tnt_steps": 10}  # the paper takes one step, which would draw no curve
 
@@ -32,7 +33,7 @@ class Example:
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe.from_flat(PAGE_SETTINGS | self.settings, load_classes(self.classes or IMAGENET))
+        return Recipe(classes=load_classes(self.classes or IMAGENET)).changed(PAGE_SETTINGS | self.settings)
 
     @property
     def path(self) -> Path:
@@ -42,7 +43,7 @@ class Example:
     def run(self) -> Run:
         return load_run(self.path)
 
-    def compute(self, methods: tuple[str, ...] = ("mta", "tnt")) -> Run:
+    def compute(self, methods: tuple[str, ...] = (MAP_TAB, NOISE_TAB)) -> Run:
         """In float32, so that any machine can check the stored run against its own."""
         return run_recipe(_CHECKOUT / "photos" / self.photo, self.recipe, methods, precision="float32")
 

@@ -1,20 +1,19 @@
 """What the server holds for one question: as much of each tab's result as needs no model, and the work that is left."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tta_core.errors import InputError
 from tta_core.figures.live import digest
-from tta_core.methods import METHODS, QUICK_METHODS, with_baselines
+from tta_core.methods.built_in import DEFAULT_METHOD
 from tta_core.run.pipeline import check_methods, check_work, held_trace, revised, with_results
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
 from tta_core.ui.hosting import Host
 from tta_core.ui.questions import Order
 from tta_core.ui.store import Source
-from tta_core.viewpoint import Tab
-
-TABS: tuple[Tab, ...] = ("mta", "tnt", "compare")
+from tta_core.viewpoint import COMPARE_TAB, TABS, Tab
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,9 @@ class Holdings:
         """The run's methods that lack nothing, not even a seed."""
         recipe = self.order(tab).recipe
         return [
-            name for name in run.traces if METHODS[name].solve or _answers(run, name, recipe) >= recipe.compare.seeds
+            name
+            for name in run.traces
+            if not recipe.methods[name].tunes or _answers(run, name, recipe) >= recipe.compare.seeds
         ]
 
     def run(self, tab: Tab) -> Run | None:
@@ -85,11 +86,22 @@ class Holdings:
             check_methods([], recipe)
         except InputError:  # a true class that only the Compare tab would have refused
             recipe = replace(recipe, compare=replace(recipe.compare, true_class=""))
-        stored = (name for run in self.source.stored for name in run.traces)
-        run = self._merged(recipe, QUICK_METHODS if tab == "compare" else with_baselines(["mta", *stored]))
+        stored = [name for run in self.source.stored for name in run.traces]
+        drawn = [name for name in recipe.paths.flat().values() if name in recipe.methods]
+        kept = [DEFAULT_METHOD, *stored, *drawn, *(method.name for method in recipe.methods.added)]
+        run = self._merged(recipe, recipe.methods.quick if tab == COMPARE_TAB else map(str, kept))
         papers = self._merged(recipe.at_papers_settings(), ())
-        has_own_tnt = papers and "tnt" in papers.traces and papers.recipe.tnt != recipe.tnt
-        return run and replace(run, papers=papers if has_own_tnt else None)
+        differing = [each.name for each in recipe.at_papers_settings().methods if each != recipe.methods[each.name]]
+        adds = papers and any(name in papers.traces and recipe.methods[name].tunes for name in differing)
+        return run and replace(run, papers=papers if adds else None)
+
+    def leads(self, run: Run) -> list[str]:
+        """The methods that are known to have a path."""
+        known = {
+            *self.host.with_paths,
+            *(name for each in (run, *self._fitting()) for name, x in each.traces.items() if x.path),
+        }
+        return [method.name for method in self.recipe.methods if method.name in known]
 
     def _pieces(self, tab: Tab) -> dict[str, bool]:
         order, runs = self.order(tab), self._fitting()
@@ -97,9 +109,9 @@ class Holdings:
         pieces: dict[object, bool] = {"embeddings": bool(runs)}
         if seeds > 1:
             pieces["seeds", seeds] = any(len(run.repeats) >= seeds - 1 for run in runs)
-        for name in (name for name in order.methods if METHODS[name].tune):
-            tuning = order.recipe.tnt.tuning if name == "tnt" else None
-            pieces[name, seeds, tuning] = any(_answers(run, name, order.recipe) >= seeds for run in runs)
+        for method in (each for each in order.recipe.methods if each.tunes and each.name in order.methods):
+            is_held = any(_answers(run, method.name, order.recipe) >= seeds for run in runs)
+            pieces[method.name, seeds, repr(method.tuning.flat())] = is_held
         return {digest(self.embeddings_id, piece): is_held for piece, is_held in pieces.items()}
 
     def _of_this_model(self) -> list[Run]:
@@ -112,15 +124,15 @@ class Holdings:
         # A stored run from another model goes under this one's name, until this one has made its own.
         return [run for run in runs if run.provenance.model == runs[0].provenance.model]
 
-    def _merged(self, recipe: Recipe, methods: tuple[str, ...]) -> Run | None:
+    def _merged(self, recipe: Recipe, methods: Iterable[str]) -> Run | None:
         """The quick methods solved, with each costly result from the run that has most of it."""
         if not (runs := self._fitting()):
             return None
         base = max(runs, key=lambda run: len(run.repeats))
-        quick = [name for name in methods if METHODS[name].solve]
+        quick = [name for name in recipe.methods.with_baselines(methods) if recipe.methods[name].is_quick]
         run = revised(replace(base, traces={n: t for n, t in base.traces.items() if n in quick}), recipe, quick)
         assert run is not None
-        for name in (name for name, method in METHODS.items() if method.tune):
+        for name in (method.name for method in recipe.methods if not method.is_quick):
             held = [(each, trace) for each in runs if (trace := held_trace(each, name, recipe))]
             if not held:
                 continue

@@ -12,11 +12,11 @@ from typing import Any
 from tta_core.errors import TTAError
 from tta_core.progress import Progress
 from tta_core.run.device_work import FirstLook
-from tta_core.run.pipeline import computing
+from tta_core.run.pipeline import computing, helper_name
 from tta_core.run.record import Run
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.hosting import Host
-from tta_core.ui.line import Line
+from tta_core.ui.queues import JobQueue
 from tta_core.ui.store import Store
 from tta_core.viewpoint import Tab
 
@@ -41,7 +41,7 @@ class Job:
 class Jobs:
     def __init__(self, host: Host, store: Store, clock: Callable[[], float] = time.monotonic) -> None:
         self._host, self._store, self._clock = host, store, clock
-        self._line, self._lock = Line(), threading.Lock()
+        self._queue, self._lock = JobQueue(), threading.Lock()
         self._jobs: dict[str, Job] = {}
 
     def start(self, secret: str, holdings: Holdings, tabs: list[Tab]) -> Job:
@@ -110,8 +110,8 @@ class Jobs:
     def _computing(self, holdings: Holdings, tabs: list[Tab]) -> Generator[Progress | Run, None, None]:
         for tab in tabs:
             order = holdings.order(tab)
-            engine = yield from self._host.engine(order.model, order.methods)
-            with self._line.place() as waiting:
+            engine = yield from self._host.engine(order.model, helper_name(order.recipe, order.methods))
+            with self._queue.place() as waiting:
                 if self._host.shares_one_device:
                     yield from waiting
                 earlier = holdings.to_go_on_from(tab)

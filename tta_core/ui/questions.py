@@ -7,10 +7,11 @@ from pydantic import Field
 
 from tta_core.inputs.class_lists import as_text
 from tta_core.inputs.classes import IMAGENET
-from tta_core.methods import QUICK_METHODS
+from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD
 from tta_core.run.pipeline import check_methods
-from tta_core.run.recipe import SPECS, CompareSettings, Recipe
-from tta_core.viewpoint import Tab, Viewpoint
+from tta_core.run.recipe import CompareSettings, Recipe
+from tta_core.ui.hosting import Host
+from tta_core.viewpoint import COMPARE_TAB, MAP_TAB, Tab, Viewpoint
 
 Secret = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]  # made by the browser, and known to nobody else
 
@@ -49,17 +50,21 @@ class Order:
 
     @classmethod
     def of(cls, tab: Tab, model: str, recipe: Recipe, costly: tuple[str, ...]) -> "Order":
-        if tab == "compare":
-            recipe, methods = recipe.at_papers_settings(), [*QUICK_METHODS, *costly]
-        else:
-            recipe, methods = replace(recipe, compare=CompareSettings()), ["mta", tab]
-        return cls(model, recipe, check_methods(methods, recipe))
+        if tab == COMPARE_TAB:
+            recipe = recipe.at_papers_settings()
+            return cls(model, recipe, check_methods([*recipe.methods.quick, *costly], recipe))
+        recipe = replace(recipe, compare=CompareSettings())
+        chosen = [recipe.paths.lead, recipe.paths.against] if tab == MAP_TAB else []
+        # No built-in method that tunes has a path, so a link cannot start one this way.
+        runnable = [each.name for each in recipe.methods if each.is_quick or (each.tunes and each.name not in BUILT_IN)]
+        return cls(model, recipe, check_methods([DEFAULT_METHOD, tab, *set(chosen).intersection(runnable)], recipe))
 
 
-def form_of(recipe: Recipe, model: str, source: str = "", methods: tuple[str, ...] = ()) -> dict[str, Any]:
+def form_of(host: Host, recipe: Recipe, model: str, source: str = "", methods: tuple[str, ...] = ()) -> dict[str, Any]:
     """A recipe that came with a source, as the page's controls hold it."""
+    values, specs = host.offering(recipe).flat(), Recipe(methods=host.methods).specs
     return {
-        "settings": {name: SPECS[name].show(value) for name, value in recipe.flat().items()} | {"model": model},
+        "settings": {name: spec.show(values[name]) for name, spec in specs.items()} | {"model": host.name_for(model)},
         "classes": None if recipe.classes == IMAGENET else as_text(recipe.classes),
         "coop": recipe.coop and {"id": f"{source}/coop", "name": "a trained prompt"},
         "extras": [{"id": f"{source}/{place}", "name": f"image {place + 1}"} for place in range(len(recipe.extras))],

@@ -10,32 +10,36 @@ from PIL import Image, ImageOps
 
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
-from tta_core.evaluation.report import label_of, report
-from tta_core.evaluation.results import CONTROL, PROMPT, Results
+from tta_core.evaluation.folder import PROMPT, ResultsFolder
+from tta_core.evaluation.report import report
 from tta_core.inputs.classes import IMAGENET, Classes
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
-from tta_core.methods import METHODS
+from tta_core.methods.built_in import DEFAULT_METHOD, REFERENCE
+from tta_core.methods.roster import CONTROL_SUFFIX, Roster
 from tta_core.run.attachments import coop_prompt
-from tta_core.run.recipe import SPECS, Recipe
+from tta_core.run.recipe import Recipe
+from tta_core.viewpoint import COMPARE_TAB, TABS
 
 GALLERY_SIZE = 48
 
 
-def _where_shown(method: str) -> dict[str, Any]:
-    """The tab that has the method's answer, and the costly methods that it must run."""
-    tab = {"mta": "mta", "tnt": "tnt", CONTROL: "tnt"}.get(method, "compare")
-    return {"tab": tab, "methods": [method] if tab == "compare" and METHODS[method].tune else []}
+def _where_shown(row: str, offered: Roster) -> dict[str, Any]:
+    """The tab that has the row's answer, and the costly methods that it must run."""
+    if (tab := row.removesuffix(CONTROL_SUFFIX)) in TABS:
+        return {"tab": tab, "methods": []}
+    return {"tab": COMPARE_TAB, "methods": [row] if row in offered and offered[row].tunes else []}
 
 
 class Evaluation:
-    def __init__(self, folder: FilePath) -> None:
-        self._results = Results.open(folder)
+    def __init__(self, folder: FilePath, offered: Roster = Roster()) -> None:
+        self._results, self._offered = ResultsFolder.open(folder), offered
         self.settings = self._results.manifest["settings"]
         self._photos: list[tuple[str, int]] = []  # path and seed
         self.thumbnail = lru_cache(512)(self._thumbnail)
         summary = report(self._results)
         self.page = {"heading": tables.heading(summary), "table": tables.cells(summary), "galleries": self._galleries()}
+        self.page["first"] = DEFAULT_METHOD
         if unreadable := len(summary["unreadable"]):
             self.page["heading"] = f"{self.page['heading']} {unreadable} unreadable images are not counted."
 
@@ -47,9 +51,9 @@ class Evaluation:
         instances: dict[tuple[str, str, int], tuple[float, str, int, str]] = {}
         for record in self._results.records():
             answers, label, image = record.get("methods", {}), record["label"], record["image"]
-            seeds[image] += bool(answers)
+            seeds.update([image] if answers else [])
             for method, answer in answers.items():
-                before, after = answers["zero-shot"]["top"][0], answer["top"][0]
+                before, after = answers[REFERENCE]["top"][0], answer["top"][0]
                 gains[method][image] += (gain := int(after == label) - int(before == label))
                 if gain:
                     instance = -answer["confidence"], image, record["seed"], f"{names[before]} → {names[after]}"
@@ -65,9 +69,10 @@ class Evaluation:
             return {"count": len(found), "photos": photos}
 
         return {
-            label_of(method): {"fixed": gallery(method, 1), "broke": gallery(method, -1), **_where_shown(method)}
+            method: {"label": self._results.labels[method], "fixed": gallery(method, 1), "broke": gallery(method, -1)}
+            | _where_shown(method, self._offered)
             for method in gains
-            if method != "zero-shot"
+            if method != REFERENCE
         }
 
     def photo(self, number: int) -> tuple[Image.Image, Recipe, str]:
@@ -75,11 +80,12 @@ class Evaluation:
         if not 0 <= number < len(self._photos):
             raise InputError("There is no such photo in the results.")
         image, seed = self._photos[number]
-        settings = {name: self.settings[name] for name in SPECS.keys() & self.settings} | {"seed": seed, "seeds": 1}
         classes: Classes = IMAGENET if self.settings["classes"] == IMAGENET else tuple(self.settings["classes"])
         coop = coop_prompt(self._results.folder / PROMPT if self.settings["coop"] else None)
         photo = at_working_size(load_image(Path(self._results.manifest["root"]) / image))
-        return photo, Recipe.from_flat(settings, classes, coop=coop), Path(image).name
+        recipe = Recipe(classes=classes, coop=coop, methods=self._results.methods)
+        settings = {name: self.settings[name] for name in recipe.specs.keys() & self.settings}
+        return photo, recipe.changed(settings | {"seed": seed, "seeds": 1}), Path(image).name
 
     def _thumbnail(self, number: int) -> bytes:
         packed = BytesIO()

@@ -14,7 +14,6 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
 from tta_core.errors import InputError, TTAError
-from tta_core.figures.first_look import first_look
 from tta_core.inputs.class_lists import as_text, decode_class_list
 from tta_core.inputs.limits import (
     MAX_CLASS_FILE_BYTES,
@@ -26,6 +25,7 @@ from tta_core.inputs.limits import (
 )
 from tta_core.player import PLOTLY_SCRIPT
 from tta_core.ui import questions, zero_gpu
+from tta_core.ui.first_look import first_look
 from tta_core.ui.scenes import frames_for, scene_for
 from tta_core.ui.service import Service
 from tta_core.ui.sources import LackingError

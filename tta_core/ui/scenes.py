@@ -1,26 +1,29 @@
 """What the page draws: as much as needs no model, and what work the rest needs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from tta_core.errors import InputError
-from tta_core.figures import noise
 from tta_core.figures.live import Asset, digest, to_json
-from tta_core.figures.map import MAX_CALLOUTS
-from tta_core.figures.panels import PANELS, STORIES, scene
 from tta_core.inputs.classes import IMAGENET, preview
+from tta_core.methods.built_in import DEFAULT_METHOD
+from tta_core.methods.roster import NO_METHOD, flat_names
 from tta_core.model.loading import OPENAI_MODELS, needs_download
+from tta_core.panels.focus import MAX_CALLOUTS, Focus
+from tta_core.panels.registry import panel_named
+from tta_core.panels.tnt import noise
+from tta_core.player.scene import CHART_SWITCHES, focus_of, scene
 from tta_core.projection import umap_is_ready
 from tta_core.run.record import Run
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.questions import Request
+from tta_core.viewpoint import MAP_TAB, NOISE_TAB, Tab
 
 FRAMES_AHEAD = 6
 
 
 def scene_for(request: Request, holdings: Holdings) -> str:
-    if not set(request.panels) <= PANELS.keys():
-        raise InputError("The page asked for a panel that does not exist. Reload it.")
+    wanted = [panel_named(name).name for name in request.panels]
     tab, classes = request.view.tab, holdings.recipe.classes
     work = {
         "embeddings": holdings.embeddings_id,
@@ -31,14 +34,15 @@ def scene_for(request: Request, holdings: Holdings) -> str:
         holdings.check(tab)
     if not (run := holdings.run(tab)):
         return to_json({"work": work})
-    if tab == "mta" and umap_is_ready():
+    if tab == MAP_TAB and umap_is_ready():
         run.layout("umap")
-    results = holdings.results()
-    about = {
+    results, focus = holdings.results(), focus_on(run, tab, callouts_in(run, request.view.callouts))
+    awaited = [name for name in holdings.order(tab).methods if name not in run.traces]
+    about: dict[str, Any] = {
         "views": holdings.views_id,
         "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap),
         "umap": run.has_umap,
-        "is_empty": tab == "tnt" and "tnt" not in run.traces,
+        "is_empty": tab in CHART_SWITCHES and bool(awaited),
         "finished": holdings.finished(tab, run),
         "complete": [each for each, (_, is_held) in results.items() if is_held],
         "results": {each: name for each, (name, _) in results.items()},
@@ -46,18 +50,44 @@ def scene_for(request: Request, holdings: Holdings) -> str:
         "made_with": "{model} on {device} in {precision}".format(**asdict(run.provenance)),
         "downloads": {name: weights.megabytes for name, weights in OPENAI_MODELS.items() if needs_download(name)},
     }
-    drawn = scene(run, set(request.panels), STORIES.keys() & {tab}, callouts_in(run, request.view.callouts))
+    if tab == MAP_TAB:
+        about["paths"] = _paths(focus, holdings)
+    if tab in CHART_SWITCHES:  # the page may be showing another, in place of one that the last method lacked
+        wanted.append(request.view.options.get(CHART_SWITCHES[tab], ""))
+    drawn = scene(focus, tab, wanted)
     return to_json(drawn | {"work": work, "about": about}, set(request.assets), defer=True)
+
+
+def focus_on(run: Run, tab: Tab, callouts: Sequence[int] = ()) -> Focus:
+    """A tab's controls are for the method that it is named after, unless another was chosen to lead the map."""
+    return focus_of(run, tab, callouts, among=[run.recipe.paths.lead, tab] if tab == MAP_TAB else [tab])
+
+
+def _paths(focus: Focus, holdings: Holdings) -> dict[str, Any]:
+    """What the two menus offer and have, and the settings that move what is drawn."""
+    methods, drawn = focus.run.recipe.methods, [focus.name, *filter(None, [focus.against])]
+    labels = {name: methods.label(name) for name in holdings.leads(focus.run)}
+    others = [(name, label) for name, label in labels.items() if name != focus.name]
+    return {
+        "menus": {
+            "lead": {
+                "value": "" if focus.name == DEFAULT_METHOD else focus.name,
+                "options": [("" if name == DEFAULT_METHOD else name, label) for name, label in labels.items()],
+            },
+            "against": {"value": focus.against or NO_METHOD, "options": [*others, (NO_METHOD, "None")]},
+        },
+        "settings": [flat for name in drawn for flat in flat_names(methods[name]).values()],
+    }
 
 
 def frames_for(request: Request, holdings: Holdings) -> dict[str, Any]:
     """The pictures that a long TNT run's scene left out, with the few that follow each."""
-    run = holdings.run("tnt")
-    if not run or "tnt" not in run.traces:
+    run = holdings.run(NOISE_TAB)
+    if not run or NOISE_TAB not in run.traces:
         return {}
     wanted = set(request.assets[:20])
     frames: dict[str, Asset] = {}
-    for series in noise.every_series(run):
+    for series in noise.every_series(focus_on(run, NOISE_TAB)):
         for step, asset in enumerate(series):
             if asset.id in wanted:
                 frames |= {each.id: each for each in series[step : step + FRAMES_AHEAD]}

@@ -9,7 +9,8 @@ from tta_core.inputs.class_lists import parse_classes
 from tta_core.inputs.classes import IMAGENET
 from tta_core.inputs.images import at_working_size, decode_image
 from tta_core.inputs.prompt_file import decode_prompt, pack_prompt
-from tta_core.methods import METHODS
+from tta_core.methods.built_in import DEFAULT_METHOD
+from tta_core.panels.focus import by_interest
 from tta_core.run.attachments import extra_view
 from tta_core.run.file import unpack_run
 from tta_core.run.pipeline import at_papers_settings
@@ -17,8 +18,8 @@ from tta_core.run.recipe import Attachment, Recipe
 from tta_core.ui.examples import EXAMPLES
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.hosting import Host
-from tta_core.ui.line import Turnstile
 from tta_core.ui.questions import Request, form_of
+from tta_core.ui.queues import Turnstile
 from tta_core.ui.results import Evaluation
 from tta_core.ui.store import Source, Store
 
@@ -47,8 +48,11 @@ class Sources:
             run = unpack_run(content, name)
         stored = (replace(run, papers=None, viewpoint=None), *filter(None, [run.papers]))
         self.store.put(secret, Source(run.image, run.recipe, stored))
-        costly = tuple(name for name in at_papers_settings(run, []).traces if METHODS[name].tune)
-        form = form_of(run.recipe, self.host.name_for(run.provenance.model), secret, costly)
+        compared = at_papers_settings(run, []).traces
+        costly = tuple(method.name for method in self.host.methods if method.tunes and method.name in compared)
+        lead = next((name for name in by_interest(run) if run.traces[name].path), DEFAULT_METHOD)
+        recipe = run.recipe.changed({"lead": "" if lead == DEFAULT_METHOD else lead})
+        form = form_of(self.host, recipe, run.provenance.model, secret, costly)
         return {"icon": pictures.icon(run.image), "form": form, "view": run.viewpoint and asdict(run.viewpoint)}
 
     def open_prompt(self, secret: str, content: bytes, name: str) -> dict[str, Any]:
@@ -63,8 +67,7 @@ class Sources:
 
     def open_result(self, number: int) -> dict[str, Any]:
         _, recipe, name = self.results.photo(number)
-        model = self.host.name_for(self.results.settings["model"])
-        return {"name": name, "form": form_of(recipe, model, f"result:{number}")}
+        return {"name": name, "form": form_of(self.host, recipe, self.results.settings["model"], f"result:{number}")}
 
     @property
     def results(self) -> Evaluation:
@@ -77,7 +80,7 @@ class Sources:
         if (model := settings.pop("model", self.host.model)) not in self.host.offered:
             raise InputError(f"The model must be one of {', '.join(self.host.offered)}.")
         classes = IMAGENET if question.classes is None else parse_classes(question.classes)
-        recipe = Recipe.from_flat(settings, classes)
+        recipe = Recipe(classes=classes, methods=self.host.methods).changed(settings)
 
         named = [question.source, *question.extras, *filter(None, [question.coop])]
         owners = dict.fromkeys(name.partition("/")[0] for name in named)
@@ -99,7 +102,8 @@ class Sources:
         if not isinstance(source := entries.get(question.source), Source):
             raise InputError("The page named a file of the wrong kind. Reload it.")
         coop = attachment(question.coop) if question.coop else None
-        recipe = replace(recipe, coop=coop, extras=tuple(map(attachment, question.extras)))
+        methods = recipe.methods.joined(source.recipe.methods.added)  # those that came with a file can still be drawn
+        recipe = replace(recipe, coop=coop, extras=tuple(map(attachment, question.extras)), methods=methods)
         return Holdings(self._key(request.visitor, question.source), source, model, recipe, question.methods, self.host)
 
     def _key(self, visitor: str, name: str) -> str:

@@ -12,7 +12,6 @@ import torch
 from PIL import Image
 
 from tta_core.inputs.limits import MEGABYTE
-from tta_core.methods import METHODS
 from tta_core.run.recipe import Attachment, Recipe
 from tta_core.run.record import Run
 
@@ -42,7 +41,7 @@ class Source:
 
 
 def _covers(new: Run, old: Run) -> bool:
-    costly = [name for name in old.traces if METHODS[name].tune]
+    costly = [name for name in old.traces if not old.recipe.methods[name].is_quick]
     return (
         new.embeddings is old.embeddings
         and len(new.repeats) >= len(old.repeats)

@@ -12,7 +12,6 @@ from fastapi import Request
 from gradio.context import LocalContext
 
 from tta_core.errors import TTAError
-from tta_core.methods import METHODS
 from tta_core.progress import Progress
 from tta_core.run import device_work
 from tta_core.run.device_work import Event, Job, Worker
@@ -21,7 +20,6 @@ from tta_core.run.device_work import Event, Job, Worker
 _START_SECONDS = 8  # to fork, and to move the weights
 _VIEWS_PER_SECOND = 100
 _PROMPTS_PER_SECOND = 2000
-_PROMPT_TUNING_PASSES = 10  # RLCF's three steps, each forwards and backwards
 _TEMPLATES = 80
 
 
@@ -29,11 +27,9 @@ def seconds_for(job: Job) -> int:
     recipe, classes = job.recipe, len(job.names)
     views = recipe.view_count if job.view_embeddings is None else 0
     prompts = classes * (_TEMPLATES if recipe.is_ensemble else 1) if job.class_embeddings is None else 0
-    for name in job.methods:
-        if name == "tnt":
-            views += 2 * recipe.view_count + 3 * recipe.tnt.steps * recipe.tnt.tuning_views
-        elif METHODS[name].tune:
-            prompts += _PROMPT_TUNING_PASSES * classes
+    for method in (recipe.methods[name] for name in job.methods if recipe.methods[name].tunes):
+        images, texts = method.passes(recipe.view_count, classes)
+        views, prompts = views + images, prompts + texts
     return math.ceil(_START_SECONDS + views / _VIEWS_PER_SECOND + prompts / _PROMPTS_PER_SECOND)
 
 

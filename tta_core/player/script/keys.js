@@ -1,6 +1,7 @@
 // The keyboard: steps, playing, and moving the selection.
 
 import { within } from "./dom.js";
+import { NOISE_TAB } from "./view.js";
 
 /**
  * @import { Move } from "./playback.js"
@@ -39,7 +40,7 @@ function isForThePlayer(event, root) {
 function shiftSelection(player, shift) {
   /** @type {number[] | undefined} */
   const order =
-    player.view.tab === "tnt"
+    player.view.tab === NOISE_TAB
       ? player.story("tuning_views")?.map((/** @type {{view: number}} */ each) => each.view)
       : player.story("view_order");
   if (!order) return;

@@ -6,7 +6,7 @@ import { FigurePanel } from "./figure.js";
 import { listenToKeys } from "./keys.js";
 import { Playback } from "./playback.js";
 import { Scene } from "./scene.js";
-import { zoomed } from "./view.js";
+import { MAP_TAB, NOISE_TAB, zoomed } from "./view.js";
 
 /**
  * @import { Frame, Payload } from "./scene.js"
@@ -48,6 +48,7 @@ export class Player extends EventTarget {
     this.view = view;
     this.host = host;
     this.switches = /** @type {HTMLButtonElement[]} */ (all(root, "[data-set]"));
+    this.chartButtons = this.switches.filter((button) => data(button, "set") === "chart");
     this.conditionals = all(root, "[data-when]");
     this.texts = all(root, "[data-text]");
     this.fitted = all(root, "[data-fit]");
@@ -82,7 +83,7 @@ export class Player extends EventTarget {
   }
 
   get playback() {
-    return this.playbacks[this.view.tab === "tnt" ? 1 : 0];
+    return this.playbacks[this.view.tab === NOISE_TAB ? 1 : 0];
   }
 
   get shownFigures() {
@@ -93,6 +94,12 @@ export class Player extends EventTarget {
   story(key) {
     return this.scene.resolve(this.scene.story[key], this.frame);
   }
+
+  /**
+   * Until a tab has been drawn, any panel may be among its own.
+   * @type {(tab: Tab, name: string) => boolean}
+   */
+  hasPanel = (tab, name) => this.scene.story[`${tab}_panels`]?.includes(name) ?? true;
 
   /** @param {string} theme */
   setTheme(theme) {
@@ -123,10 +130,10 @@ export class Player extends EventTarget {
     scene.load(payload, keep);
     const { ensemble, has_photo, view_count } = scene.story;
     if (view_count !== hadViews) this.point(null);
-    root.classList.toggle("ensemble", ensemble);
+    root.style.setProperty("--rows", scene.story.compared_count ?? "");
     root.classList.toggle("no-photo", !has_photo);
     this.look(this.view);
-    const [usual] = this.switches.filter((button) => data(button, "set") === "chart");
+    const [usual] = this.chartButtons;
     const { chart } = this.view.options;
     if (ensemble && !hadEnsemble && chart === usual.value) this.choose("chart", VOTES_CHART);
     if (!ensemble && chart === VOTES_CHART) this.choose("chart", usual.value);
@@ -140,14 +147,18 @@ export class Player extends EventTarget {
     if (view.tab !== this.view.tab) this.playback.pause();
     this.view = view;
     const { story } = this.scene;
+    // A chart that the leading method lacks gives way to its first.
+    for (const button of this.chartButtons) button.hidden = !this.hasPanel(MAP_TAB, button.value);
+    const charts = this.chartButtons.filter(({ hidden }) => !hidden).map(({ value }) => value);
     this.frame = {
       ...view.options,
+      chart: charts.includes(view.options.chart) ? view.options.chart : charts[0],
       ...Object.fromEntries(this.playbacks.map(({ key, step }) => [key, step])),
       tab: view.tab,
       view: Math.min(this.pointed ?? view.selected ?? story.leading_view ?? 0, (story.view_count ?? 1) - 1),
       selection: "shown",
       theme: this.theme,
-      room: this.narrow.matches ? "narrow" : "wide",
+      screen: this.narrow.matches ? "narrow" : "wide",
     };
     for (const element of this.conditionals) {
       const [key, value] = data(element, "when").split("=");

@@ -15,8 +15,11 @@
  * @typedef {Place & {tab: Tab, options: Record<string, string>, every_update: boolean}} View
  */
 
+// The first two tabs are named for the method that each opens on.
+export const MAP_TAB = "mta";
+export const NOISE_TAB = "tnt";
 /** @type {Tab[]} */
-export const TABS = ["mta", "tnt", "compare"];
+export const TABS = [MAP_TAB, NOISE_TAB, "compare"];
 
 /** @type {Place} */
 export const NOWHERE = { step: null, tnt_step: null, selected: null, callouts: [], zooms: {} };
@@ -47,7 +50,7 @@ export function checkedView(choices, given = {}) {
     return [key, values.find((value) => value === given.options?.[key]) ?? values[0]];
   });
   return {
-    tab: TABS.find((tab) => tab === given.tab) ?? "mta",
+    tab: TABS.find((tab) => tab === given.tab) ?? MAP_TAB,
     step: index(given.step),
     tnt_step: index(given.tnt_step),
     selected: index(given.selected),

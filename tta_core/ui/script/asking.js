@@ -1,6 +1,6 @@
 // The reducer's dealings with the server: asking for a scene, choosing what to show, and starting and stopping the job.
 
-import { NOWHERE, zoomed } from "../../player/script/view.js";
+import { MAP_TAB, NOWHERE, zoomed } from "../../player/script/view.js";
 import { exampleOf, exampleQuestion, isSame } from "./question.js";
 
 /** @import { About, Config, Effect, Fetch, JobReport, Question, SceneReply, State, Step, Work } from "./types.js" */
@@ -101,7 +101,7 @@ function isWorthShowing(state, { question, fallbacks }, { scene }, isAnswer) {
  */
 function fallbacksOf(config, { shown, settled, view, asked, job }) {
   const whole = settled[asked.source.id] ?? settled[shown?.question.source.id ?? ""];
-  const earlier = whole?.[view.tab] ?? whole?.mta;
+  const earlier = whole?.[view.tab] ?? whole?.[MAP_TAB];
   const last = shown?.question ?? exampleQuestion(config, exampleOf(asked));
   const isGrowing = job && shown && isSame(job.question, last) && shown.tabs.includes(view.tab);
   if (!earlier || isGrowing) return [last];
@@ -130,16 +130,16 @@ function show(state, { question, view: sent, fallbacks }, payload, about) {
   if (arrival) Object.assign(next, { view: { ...view, ...arrival.place }, arrival: null });
   else if (last && !sameViews) next.view = { ...view, ...NOWHERE, step: view.step, tnt_step: view.tnt_step };
   else if (last && !sameMap) next.view = { ...view, ...zoomed(view, "map", null) };
-  if (last && sameViews && !last.about.umap && about.umap && last.tabs.includes("mta")) {
+  if (last && sameViews && !last.about.umap && about.umap && last.tabs.includes(MAP_TAB)) {
     next.news = { text: "UMAP is ready, and has replaced PCA on the map." };
   }
 
   /** @type {Effect[]} */
   const effects = [{ type: "draw", payload, keep, sameViews }];
   if (arrival) effects.push({ type: "pause" });
-  if (arrival?.autoplay && view.tab === "mta") effects.push({ type: "play" });
+  if (arrival?.autoplay && view.tab === MAP_TAB) effects.push({ type: "play" });
   const hasOtherCallouts = `${sent.callouts}` !== `${next.view.callouts}`;
-  if (view.tab === "mta" && (!about.umap || hasOtherCallouts)) effects.push({ type: "refreshSoon" });
+  if (view.tab === MAP_TAB && (!about.umap || hasOtherCallouts)) effects.push({ type: "refreshSoon" });
   return step(next, ...effects);
 }
 

@@ -84,14 +84,14 @@ export function openOwn(state, id) {
 export function undo(state) {
   if (!state.shown) return step(state);
   const { question } = state.shown;
-  const calm = { ...state, changed: false, dragging: false, error: null };
+  const atRest = { ...state, changed: false, dragging: false, error: null };
   if (question.source.id !== state.asked.source.id) {
-    return open(calm, { question, view: state.view, draft: draftOf(question.classes, state.draft) });
+    return open(atRest, { question, view: state.view, draft: draftOf(question.classes, state.draft) });
   }
   // A list that was refused stays in its box, to be mended.
   const typed = state.asked.classes;
   const draft = typed !== null && typed !== question.classes ? { text: typed, edited: true } : state.draft;
-  return refresh({ ...edited(calm, question, draft), arrival: null });
+  return refresh({ ...edited(atRest, question, draft), arrival: null });
 }
 
 /** @type {(config: Config, state: State) => Step} */

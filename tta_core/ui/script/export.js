@@ -1,7 +1,7 @@
 // The export dialog: a preview of exactly what will be written, its caption, and a button for each format.
 
 import { data, make, onClick, one, setText } from "../../player/script/dom.js";
-import { TABS } from "../../player/script/view.js";
+import { NOISE_TAB, TABS } from "../../player/script/view.js";
 import { decoded } from "./server.js";
 import { progressText } from "./status.js";
 
@@ -43,11 +43,11 @@ export class ExportDialog {
     player.playback.pause();
     const options = [...this.panel.options];
     for (const option of options) {
-      const isOffered = data(option, "tab") === tab && (option.value !== "template-votes" || player.story("ensemble"));
+      const isOffered = data(option, "tab") === tab && player.hasPanel(tab, option.value);
       Object.assign(option, { hidden: !isOffered, disabled: !isOffered });
     }
     if (this.panel.selectedOptions[0].hidden) this.panel.selectedIndex = options.findIndex(({ hidden }) => !hidden);
-    one(this.dialog, "[data-format=npy]").hidden = tab !== "tnt";
+    one(this.dialog, "[data-format=npy]").hidden = tab !== NOISE_TAB;
     this.dialog.showModal();
     this.drawPreview();
   }
@@ -63,7 +63,7 @@ export class ExportDialog {
   async ask(path) {
     const { shown, view, made, job } = this.page.state;
     if (!shown) return { error: "There is no result to export yet." };
-    if (job && view.tab === "tnt" && !shown.about.complete.includes("tnt")) {
+    if (job && view.tab === NOISE_TAB && !shown.about.complete.includes(NOISE_TAB)) {
       return { error: "TNT is still running. Wait for it, or cancel it to go back to the last finished result." };
     }
     const tabs = TABS.filter((tab) => made.includes(shown.about.results[tab]));

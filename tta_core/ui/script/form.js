@@ -1,6 +1,7 @@
 // The settings form. It shows the question that is asked, and reports each change to it.
 
 import { all, data, onClick, one, setText } from "../../player/script/dom.js";
+import { PathControls } from "./paths.js";
 
 /**
  * @import { Mark } from "./mark.js"
@@ -28,6 +29,7 @@ export class SettingsForm {
     this.preset = one(element, "[data-preset]", HTMLSelectElement);
     this.classes = one(element, "[name=classes]", HTMLTextAreaElement);
     this.models = one(element, "[name=model]", HTMLSelectElement);
+    this.paths = new PathControls(element);
     this.models.append(...config.models.map((name) => new Option(name, name)));
     this.sliders = all(element, "[data-stops]").map((slider) => ({
       slider: /** @type {HTMLInputElement} */ (slider),
@@ -78,9 +80,10 @@ export class SettingsForm {
    * @param {State} state
    * @param {Mark | null} mark
    */
-  draw({ asked, draft, work, own }, mark) {
-    const { element } = this;
+  draw(state, mark) {
+    const [{ element }, { asked, draft, work, own }] = [this, state];
     if (asked !== this.written) this.write(asked);
+    this.paths.draw(state);
     if (this.classes.value !== draft.text) this.classes.value = draft.text;
     const isUnapplied = draft.edited && draft.text !== asked.classes;
     const list = asked.classes === null && !isUnapplied ? "imagenet" : "own";
@@ -109,6 +112,7 @@ export class SettingsForm {
     const { settings, coop, extras } = question;
     this.written = question;
     for (const [name, value] of Object.entries(settings)) {
+      if (this.paths.menus.has(name)) continue;
       if (value !== written?.settings[name] || this.field(name) !== document.activeElement)
         this.field(name).value = value;
     }

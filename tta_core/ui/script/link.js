@@ -1,6 +1,6 @@
 // A link reopens an example as it is seen. It holds only what differs from the example's own.
 
-import { checkedView } from "../../player/script/view.js";
+import { checkedView, NOISE_TAB } from "../../player/script/view.js";
 import { exampleOf, exampleQuestion } from "./question.js";
 
 /**
@@ -26,8 +26,8 @@ export function linkTo(config, { question, about }, view) {
     if (value !== null && value !== unless) query.set(name, String(value));
   };
   put("tab", view.tab, usual.tab);
-  put("step", view.tab === "tnt" ? view.tnt_step : view.step);
-  put(view.tab === "tnt" ? "mta_step" : "tnt_step", view.tab === "tnt" ? view.step : view.tnt_step);
+  put("step", view.tab === NOISE_TAB ? view.tnt_step : view.step);
+  put(view.tab === NOISE_TAB ? "mta_step" : "tnt_step", view.tab === NOISE_TAB ? view.step : view.tnt_step);
   put("view", view.selected);
   put("pins", view.callouts.join(), "");
   for (const [name, value] of Object.entries(question.settings)) put(name, value, original.settings[name]);
@@ -84,8 +84,8 @@ export function readLink(config, search) {
   }
   const view = checkedView(config.choices, {
     tab,
-    step: number(tab === "tnt" ? "mta_step" : "step"),
-    tnt_step: number(tab === "tnt" ? "step" : "tnt_step"),
+    step: number(tab === NOISE_TAB ? "mta_step" : "step"),
+    tnt_step: number(tab === NOISE_TAB ? "step" : "tnt_step"),
     selected: number("view"),
     callouts: list("pins").map(Number).slice(0, config.max_callouts),
     zooms,

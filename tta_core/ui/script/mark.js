@@ -41,6 +41,8 @@ function otherwise({ labels, costly }, shown, asked) {
     classes: shown.classes === null ? "ImageNet's classes" : "the earlier classes",
     coop: shown.coop ? "the earlier trained prompt" : "no trained prompt",
     extras: `${shown.extras.length} extra image${shown.extras.length === 1 ? "" : "s"}`,
+    lead: "the earlier method",
+    against: "the earlier second path",
     methods: `no ${lacking.join(" or ") || "change of methods"}`,
   };
   const parts = differing.map((name) => phrases[name] ?? `${labels[name]} = ${shown.settings[name] || "none"}`);

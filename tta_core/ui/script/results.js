@@ -8,7 +8,7 @@ import { decoded } from "./server.js";
  * @import { Tab } from "../../player/script/view.js"
  * @import { Page } from "./page.js"
  * @typedef {{count: number, photos: {number: number, text: string}[]}} Gallery
- * @typedef {{fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
+ * @typedef {{label: string, fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
  */
 
 export class ResultsDialog {
@@ -31,8 +31,8 @@ export class ResultsDialog {
 
   /** @param {boolean} show */
   async load(show) {
-    /** @type {{heading: string, table: string[][], galleries: Record<string, Galleries>, error?: string}} */
-    const { heading, table, galleries, error } = await decoded(await this.page.server.post("results"));
+    /** @type {{heading: string, table: string[][], galleries: Record<string, Galleries>, first: string, error?: string}} */
+    const { heading, table, galleries, first, error } = await decoded(await this.page.server.post("results"));
     if (error) return this.page.note({ error });
     this.galleries = galleries;
     setText(one(this.dialog, ".note"), heading);
@@ -40,7 +40,9 @@ export class ResultsDialog {
       return make("tr", {}, ...cells.map((textContent, column) => make(row && column ? "td" : "th", { textContent })));
     });
     one(this.dialog, "table").replaceChildren(...rows);
-    this.method.replaceChildren(...Object.keys(galleries).map((name) => new Option(name, name, false, name === "MTA")));
+    this.method.replaceChildren(
+      ...Object.entries(galleries).map(([name, { label }]) => new Option(label, name, false, name === first)),
+    );
     this.drawGalleries();
     if (show) this.dialog.showModal();
   }

@@ -1,6 +1,7 @@
 // What the page says about the result on screen, and the photos to choose from. None of it reads the form.
 
 import { all, data, make, onClick, one, setText } from "../../player/script/dom.js";
+import { MAP_TAB } from "../../player/script/view.js";
 import { exampleOf, exampleQuestion, isSame } from "./question.js";
 
 /**
@@ -53,10 +54,10 @@ export class SourcePanel {
   captions({ question }, tab) {
     const { config } = this;
     const name = exampleOf(question);
-    const told = tab === "mta" ? (this.player.story("outcome") ?? "") : config.about[tab];
+    const told = tab === MAP_TAB ? (this.player.story("outcome") ?? "") : config.about[tab];
     if (!name) return { title: question.source.name, caption: told, credit: "" };
     const { title, caption, credit } = config.examples[name];
-    const isAsCaptioned = tab === "mta" && isSame({ ...question, methods: [] }, exampleQuestion(config, name));
+    const isAsCaptioned = tab === MAP_TAB && isSame({ ...question, methods: [] }, exampleQuestion(config, name));
     return isAsCaptioned ? { title, caption, credit } : { title: "", caption: told, credit };
   }
 

@@ -35,6 +35,11 @@
  * @property {string} classes
  * @property {string} made_with
  * @property {Record<string, number>} downloads
+ * @property {Paths} [paths] On the map's tab.
+ *
+ * @typedef {object} Paths
+ * @property {Record<string, {value: string, options: [string, string][]}>} menus For the lead, and the one against it.
+ * @property {string[]} settings Those that move what is drawn.
  *
  * @typedef {Payload & {scene: {work: Work, about?: About}}} SceneReply
  * @typedef {{question: Question, about: About, tabs: Tab[]}} Result On screen, for these tabs.

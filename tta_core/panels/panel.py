@@ -1,0 +1,64 @@
+"""What a panel is: what it needs of a run, and its figure, its table and its caption."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from torch import Tensor
+
+from tta_core.figures.live import Figure
+from tta_core.panels.focus import Focus
+from tta_core.viewpoint import COMPARE_TAB, MAP_TAB, Tab
+
+if TYPE_CHECKING:
+    from tta_core.panels.still import Still
+
+Rows = Iterator[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a panel asks of a method."""
+
+    what: str  # for the message when it is lacking
+    is_met: Callable[[Focus], object]
+    tab: Tab  # where the page offers such panels
+    clock: Literal["step", "tnt_step"] | None = "step"  # the player's key for its steps
+    array: Callable[[Focus, int], Tensor] | None = None  # what a .npy file of such a panel holds
+
+
+NOTHING = Need("nothing", lambda focus: True, COMPARE_TAB, clock=None)
+ANSWER = Need("a finished method", lambda focus: focus.trace.finished, MAP_TAB)
+PATH = Need("a method with a path", lambda focus: focus.trace.path, MAP_TAB)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Panel:
+    name: str
+    title: str
+    caption: str  # {label}, {point}, {trust}, {against} and {projection} are filled in
+    needs: Need
+    table: Callable[[Focus, int], Rows]  # at a step
+    figure: Callable[[Focus], Figure] | None = None  # with all its frames
+    placeholder: Callable[[Focus], Figure] | None = None  # what the page shows until the method has started
+    compose: Callable[["Still", int], Figure] | None = None  # or several panels as one picture, at a step
+    parts: Callable[["Still"], list["Panel"]] | None = None  # those that a caption letters
+    array: Callable[[Focus, int], Tensor] | None = None  # for a .npy file, in place of its need's
+    heights: tuple[int, int] | Callable[[Focus], tuple[int, int]] = (230, 300)  # in pixels, at one column and at two
+    size: str = "column"  # unless another is asked for
+    chart: tuple[str, str] | None = None  # its button and its note, if it is one of a tab's small charts
+    needs_photo: bool = False
+    needs_layout: bool = False
+    shows_every_method: bool = False
+    frames: Callable[[Focus], Sequence[int]] | None = None  # its steps, if it shows several at once
+
+    def lacks(self, focus: Focus) -> str | None:
+        """Why it cannot be drawn, if it cannot."""
+        if self.needs_photo and not focus.run.has_photo:
+            return "a photo"
+        return None if self.needs.is_met(focus) else self.needs.what
+
+    def last_step(self, focus: Focus) -> int:
+        if self.needs.clock is None:
+            return 0
+        return len(focus.step_scores) - 1 if self.needs.clock == "step" else focus.trace.steps

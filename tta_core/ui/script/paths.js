@@ -1,0 +1,38 @@
+// The two menus that choose the map's paths, and which methods' controls are in sight.
+
+import { all, one } from "../../player/script/dom.js";
+import { MAP_TAB } from "../../player/script/view.js";
+
+/** @import { Paths, State } from "./types.js" */
+
+export class PathControls {
+  /** @type {Paths | undefined} */
+  paths;
+
+  /** @param {HTMLElement} form */
+  constructor(form) {
+    this.menus = new Map(["lead", "against"].map((name) => [name, one(form, `[name=${name}]`, HTMLSelectElement)]));
+    this.usual = one(form, "[data-if-drawn]");
+    this.added = all(form, "[data-added-methods] fieldset");
+  }
+
+  /** @param {State} state */
+  draw({ asked, shown, view }) {
+    this.paths = shown?.about.paths ?? this.paths;
+    const { paths } = this;
+    /** @type {(group: HTMLElement) => boolean} */
+    const isDrawn = (group) =>
+      all(group, "[name]").some((field) => paths?.settings.includes(field.getAttribute("name") ?? ""));
+    for (const group of this.added) group.hidden = view.tab === MAP_TAB ? !isDrawn(group) : view.tab !== "compare";
+    if (!paths) return;
+    this.usual.hidden = !isDrawn(this.usual);
+    for (const [name, menu] of this.menus) {
+      const { value, options } = paths.menus[name];
+      const present = [...menu.options].map((option) => [option.value, option.text]);
+      // Replacing the options would close a menu that is open.
+      if (`${present}` !== `${options}`) menu.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
+      const isAwaited = asked.settings[name] !== shown?.question.settings[name];
+      menu.value = isAwaited && options.some(([key]) => key === asked.settings[name]) ? asked.settings[name] : value;
+    }
+  }
+}
