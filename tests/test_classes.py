@@ -82,6 +82,12 @@ FILES = {
     "strings.txt": "[np.str_('tabby cat'), np.str_('café'), np.str_('猫')]",
     "feature.txt": "ClassLabel(names=['tabby cat', 'café', '猫'], id=None)",
     "folders.csv": "label,folder_name\ntabby cat,c0\ncafé,c1\n猫,c2",
+    "breed.csv": "breed\ntabby cat\ncafé\n猫",
+    "excel.csv": "Species;;\r\ntabby cat;;\r\ncafé;;\r\n猫;;",
+    "snake.tsv": "species_name\ntabby cat\ncafé\n猫",
+    "pasted-column.txt": "Breed\ntabby cat\ncafé\n猫",
+    "section.txt": "[classes]\ntabby cat\ncafé\n猫",
+    "headless.csv": "tabby cat\ncafé\n猫",
     "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 
@@ -168,6 +174,47 @@ def test_names_that_only_resemble_a_rule_stay_as_they_are(names):
 )
 def test_so_do_names_with_commas_and_numbers(text):
     assert parse_classes(text) == load_classes(text.splitlines()) == tuple(text.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("first", "name"),
+    [
+        *((first, "a.csv") for first in ("dog breed", "AnimalType", "animal", "Column1", "Unnamed: 0", "x", "Tier")),
+        ("bird", "garden_birds.tsv"),
+        ("0", "a.txt"),
+        ("3", "a.txt"),
+    ],
+)
+def test_a_first_line_that_may_be_a_header_is_asked_about(first, name):
+    def read(*top):
+        return decode_class_list("\n".join([*top, "owl", "heron", "wren"]).encode(), name).classes
+
+    with pytest.raises(TTAError, match=f"“{first}” could be a header or a class"):
+        read(first)
+    assert read("name") == ("owl", "heron", "wren")
+    assert read("name", first) == (first, "owl", "heron", "wren")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "cat, dog, fox, owl",
+        "Glioma, Meningioma, Pituitary, Normal",
+        "Persian cat, dog, fox, owl",
+        "Beagle, pug, husky, collie",
+        "background, Car, Bus, Tram",
+        "animal, person, vehicle",
+        "first class, second class, cargo",
+        "species, genus, family",
+        "class 1, class 2, class 3",
+        "a, b, c, d",
+        "0, 1, 2, plus",
+    ],
+)
+def test_a_column_with_no_header_keeps_its_first_name(names):
+    assert decode_class_list(names.replace(", ", "\n").encode(), "cats_and_dogs.csv").classes == tuple(
+        names.split(", ")
+    )
 
 
 def test_class_to_idx_is_read_the_right_way_round_when_its_keys_are_ids():

@@ -15,6 +15,7 @@ from tta_core.inputs import tables
 from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, spoken
 from tta_core.inputs.document_tables import table_in
 from tta_core.inputs.documents import Pairs, parse_document, tree_of
+from tta_core.inputs.headings import below_header, below_heading
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_CLASSES, MAX_NAME_LENGTH, FilePath, decode_text, read_file
 from tta_core.inputs.names import Entry, are_years, check_names, cleaned, tidy, with_imagenet_names
 
@@ -49,17 +50,18 @@ def load_classes(source: ClassSource) -> Classes:
 
 
 def decode_class_list(content: bytes, name: str) -> ClassList:
-    return parse_class_list(decode_text(content, name), Path(name).suffix.lower())
+    return parse_class_list(decode_text(content, name), name)
 
 
-def parse_class_list(text: str, suffix: str = "") -> ClassList:
+def parse_class_list(text: str, file_name: str = "") -> ClassList:
+    suffix = Path(file_name).suffix.lower()
     lines = tables.content_lines(text.lstrip("\ufeff"))
     if not lines:
         return _checked([], may_repeat=False)
     if suffix not in tables.TABLE_SUFFIXES and (tree := parse_document(lines, suffix)) is not None:
         return _from_document(tree, may_repeat=True)
     _check_count(len(lines) - 1)
-    return _checked(_entries_in_text(lines, suffix), may_repeat=False)
+    return _checked(_entries_in_text(lines, suffix, Path(file_name).stem), may_repeat=False)
 
 
 @lru_cache(4)  # the page sends its list with every request
@@ -102,12 +104,15 @@ def _from_document(tree: Pairs | list[object], *, may_repeat: bool) -> ClassList
     return _checked(tables.entries_of(table_in(tree)), may_repeat=may_repeat)
 
 
-def _entries_in_text(lines: list[str], suffix: str) -> list[Entry]:
+def _entries_in_text(lines: list[str], suffix: str, file_stem: str) -> list[Entry]:
     """One line of names, a table, or a name a line. Only a table's commas separate anything on several lines."""
     rows = tables.split_rows(lines)
     is_wrapped = suffix not in tables.TABLE_SUFFIXES and all(line.rstrip().endswith(",") for line in lines[:-1])
     if len(lines) > 1 and (suffix in tables.TABLE_SUFFIXES or "\t" in lines[0].strip() or _is_table(rows)):
-        return tables.entries_of(tables.headed_columns(rows))
+        columns = tables.headed_columns(rows)
+        if len(columns) == 1 and columns[0].header is None:
+            return list(map(Entry, below_header(list(filter(None, columns[0].cells)), file_stem)))
+        return tables.entries_of(columns)
     if len(lines) == 1 or is_wrapped:
         names = [cell for row in rows for cell in row if cell]
         if all(tables.is_header(name) or tables.is_id_header(name) for name in names):
@@ -117,14 +122,7 @@ def _entries_in_text(lines: list[str], suffix: str) -> list[Entry]:
             names = list(filter(None, [rest, *names[1:]]))
     else:
         names = [line.strip().rstrip(tables.SEPARATORS) for line in lines]
-    return list(map(Entry, names[1:] if names and _is_heading(names[0]) else names))
-
-
-def _is_heading(line: str) -> bool:
-    """Such as “Class name”, or “id name” above lines that are spaced in the same way."""
-    words = line.split()
-    is_pair = len(words) > 1 and all(tables.is_header(word) or tables.is_id_header(word) for word in words)
-    return is_pair or tables.is_header(line)
+    return list(map(Entry, below_heading(names)))
 
 
 def _is_table(rows: list[list[str]]) -> bool:
