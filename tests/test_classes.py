@@ -88,6 +88,8 @@ FILES = {
     "pasted-column.txt": "Breed\ntabby cat\ncafé\n猫",
     "section.txt": "[classes]\ntabby cat\ncafé\n猫",
     "headless.csv": "tabby cat\ncafé\n猫",
+    "hyphens.txt": "0-tabby cat\n1-café\n2-猫",
+    "padded.txt": "01-tabby cat\n02-café\n03-猫",
     "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 
@@ -141,6 +143,8 @@ def test_imagenets_label_files():
         ["707-320", "727-200", "F/A-18", "A300B4"],
         ["3 wheeler", "4 door"],
         ["3-wheeler", "4-door", "18-wheeler"],
+        ["1-propanol", "3-pentanol"],
+        ["1-propanol", "2-butanol", "3-pentanol", "water"],
         list("0123456789"),
         ["YouTube", "Vimeo", "Twitch"],
         ["YouTube", "TikTok", "WhatsApp", "Instagram"],
@@ -170,7 +174,13 @@ def test_names_that_only_resemble_a_rule_stay_as_they_are(names):
 
 
 @pytest.mark.parametrize(
-    "text", ["(0, 2)\n(4, 6)\n(8, 12)", "Ford Mustang, 1967\nFiat 500, 1957", "1,000 yen\n5,000 yen\n10,000 yen"]
+    "text",
+    [
+        "(0, 2)\n(4, 6)\n(8, 12)",
+        "Ford Mustang, 1967\nFiat 500, 1957",
+        "1,000 yen\n5,000 yen\n10,000 yen",
+        "1,2-dichloroethane\n2,4-dinitrophenol",
+    ],
 )
 def test_so_do_names_with_commas_and_numbers(text):
     assert parse_classes(text) == load_classes(text.splitlines()) == tuple(text.splitlines())
@@ -215,6 +225,16 @@ def test_a_column_with_no_header_keeps_its_first_name(names):
     assert decode_class_list(names.replace(", ", "\n").encode(), "cats_and_dogs.csv").classes == tuple(
         names.split(", ")
     )
+
+
+def test_a_count_that_hyphens_join_to_the_names_is_asked_about():
+    names = ("1-propanol", "2-butanol")
+    for text in ("\n".join(names), ", ".join(names), json.dumps(names)):
+        with pytest.raises(TTAError, match=r"“1-propanol” could be an id or a part of the name.*exact_names"):
+            parse_classes(text)
+    for text in (json.dumps({"exact_names": names}), "1. 1-propanol\n2. 2-butanol", "0,1-propanol\n1,2-butanol"):
+        assert parse_classes(text) == names
+    assert load_classes([f"{number}-{name}" for number, name in enumerate("abcdefghij", 1)]) == tuple("abcdefghij")
 
 
 def test_class_to_idx_is_read_the_right_way_round_when_its_keys_are_ids():

@@ -84,6 +84,7 @@ class TestLayouts:
             (["Training/cat/a.jpg", "test/1.jpg"], None, "not classes"),
             ([f"{digit}/a.png" for digit in range(10)], None, "Give their names"),
             (["1/a.png", "2/a.png"], ("a", "b", "c"), "from 0 or from 1"),
+            (["1-propanol/a", "2-butanol/a"], None, "could be an id or a part of the name.*--classes"),
             (["split_zhou_x.json"], None, "not a CoOp split file"),
         ],
     )
@@ -125,6 +126,8 @@ def test_a_file_of_numbers_is_read_once_they_are_named():
         (["001.Grey_Heron/a", "003.Sand_Martin/a"], INPUTS / "classes/two_ids.txt", ["Grey_Heron", "Sand_Martin"]),
         (["Forest/a", "SeaLake/a"], ["sea lake", "forest"], ["forest", "sea lake"]),
         (["F_A-18/a", "tench/a"], ["tench, Tinca tinca", "F/A-18"], ["F/A-18", "tench, Tinca tinca"]),
+        (["1-propanol/a", "2-butanol/a"], {"exact_names": ["2-butanol", "1-propanol"]}, None),
+        (["1-otter/a", "2-heron/a"], ["heron", "otter"], ["otter", "heron"]),
         (["C#/a", "C++/a"], ["C", "C++", "C#"], ["C#", "C++"]),
         (["mel/a", "nv/a"], {"nv": "mole", "mel": "melanoma"}, ["melanoma", "mole"]),
         (["cat/2023/a", "dog/2023/a"], ["dog", "cat"], ["cat", "dog"]),

@@ -17,7 +17,7 @@ from tta_core.inputs.document_tables import table_in
 from tta_core.inputs.documents import Pairs, parse_document, tree_of
 from tta_core.inputs.headings import below_header, below_heading
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_CLASSES, MAX_NAME_LENGTH, FilePath, decode_text, read_file
-from tta_core.inputs.names import Entry, are_years, check_names, cleaned, tidy, with_imagenet_names
+from tta_core.inputs.names import Entry, are_years, check_names, check_numbering, cleaned, tidy, with_imagenet_names
 
 EXACT = "exact_names"  # {"exact_names": […]} is taken as it stands
 _LONG_LIST = 100  # in a shorter one, with no ids, a repeated name is a slip
@@ -132,6 +132,8 @@ def _is_table(rows: list[list[str]]) -> bool:
         return False
     if all(row[0].isdecimal() and re.match(r"[0-9]{3}( |$)", row[1]) for row in body):  # 5,000 yen
         return False
+    if all(re.match(r"[1-9][0-9]?(,[0-9]+)+-[^\W\d]", ",".join(row)) for row in rows):  # 1,2-dichloroethane
+        return False
     ids = [column for column in zip(*body, strict=True) if all(map(tables.is_id, column))]
     has_ids = any(not (all(map(str.isdecimal, column)) and are_years(map(int, column))) for column in ids)
     return has_ids or (len(rows[0]) > 1 and any(map(tables.is_header, rows[0])))
@@ -144,6 +146,7 @@ def _checked(entries: list[Entry], *, may_repeat: bool) -> ClassList:
     entries = with_imagenet_names(cleaned(entries))
     names = exact_names(entry.name for entry in entries)
     check_names(names)
+    check_numbering(entries, f'Write ids as “1. name”, or keep the numbers with {{"{EXACT}": ["…", "…"]}}.')
     ids = [entry.key if entry.number is None else entry.number for entry in entries]
     if None not in ids and (twice := _most_repeated(ids))[1] > 1:
         raise InputError(f"The id {twice[0]} is given to more than one class.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tta_core.errors import InputError
 from tta_core.inputs.class_lists import ClassList, exact_names
 from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, spoken
-from tta_core.inputs.names import Entry, check_names, cleaned, with_imagenet_names
+from tta_core.inputs.names import HYPHENED, Entry, check_names, check_numbering, cleaned, with_imagenet_names
 from tta_core.inputs.wordnet import WORDNET_ID, imagenet_number, imagenet_numbers, imagenet_spellings
 
 _IMAGENET_SIZE = 1000
@@ -35,6 +35,7 @@ def match_labels(labels: Sequence[str], listed: ClassList | None, *, in_folders:
         raise InputError(f"There is only one class, {order[0]}. Add --classes, or another class.")
     names = exact_names(entry.name for entry in with_imagenet_names([entries[label] for label in order]))
     check_names(names)
+    check_numbering(list(entries.values()), "Give the names as you mean them with --classes FILE.")
     first: dict[tuple[object, ...], str] = {}
     for label, entry in entries.items():
         if (twin := first.setdefault((entry.number, entry.key, spoken(entry.name)), label)) != label:
@@ -110,6 +111,8 @@ def _in_list(labels: dict[str, Entry], listed: ClassList) -> dict[str, int]:
         if entry.key and has_wordnet_ids:
             raise InputError(f"The class “{label}” is not in the class list.")
         spellings = [entry.written, entry.name] if entry.name else imagenet_spellings()[imagenet_number(key)]
+        if hyphened := HYPHENED.fullmatch(entry.name):  # the list tells whether that number is an id
+            spellings = [*spellings, hyphened["name"]]
         found = next(filter(None, (index.get(spell(text)) for spell, index in indexes for text in spellings)), set())
         if len(found) > 1:
             found = {place for place in found if entries[place].name == entry.name} or found

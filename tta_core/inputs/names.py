@@ -109,6 +109,12 @@ def _are_leading_ids(found: Matches) -> bool:
     return _count_from_the_start(found) or (_could_be_ids(found) and sure)
 
 
+def _are_hyphened_ids(found: Matches) -> bool:
+    """Words are spelt so too, as “1-propanol” is. But none starts with a zero, and no long list of them counts up."""
+    has_zero = any(match["number"].startswith("0") for match in found)
+    return (has_zero and _could_be_ids(found)) or (len(found) >= _MANY and _count_from_the_start(found))
+
+
 def _are_trailing_ids(found: Matches) -> bool:
     """Many names end in a number. After a bare space, a few must count without a gap."""
     numbers = _numbers(found)
@@ -149,7 +155,8 @@ def _clips_words() -> frozenset[str]:
 _NUMBER = r"(?P<number>[0-9]{1,9})"
 _UNQUOTE = _rule(r"""["'“‘](?P<name>.*)["'”’]""")
 _KEY_FIRST = _rule(rf"(?P<key>{WORDNET_ID}|{MACHINE_ID})(?:[-–_:=,;| ]+(?P<name>.+))?")
-_NUMBER_FIRST = _rule(rf"{_NUMBER}(?: |[-._](?![0-9]))(?P<name>.+)", _are_leading_ids)
+_NUMBER_FIRST = _rule(rf"{_NUMBER}(?: |[._](?![0-9]))(?P<name>.+)", _are_leading_ids)
+HYPHENED = re.compile(rf"{_NUMBER}-(?![0-9])(?P<name>.+)")
 _RULES: tuple[Rule, ...] = (
     _rule(r"[-*•] (?P<name>.+)"),
     _UNQUOTE,
@@ -158,6 +165,7 @@ _RULES: tuple[Rule, ...] = (
     _rule(rf"""[\[("']?{_NUMBER}["']?(?:[.:)\]] | [-–=:] | ?[:=,;|)] ?(?![0-9 ]))(?P<name>.+)""", _are_marked_ids),
     _NUMBER_FIRST,
     _NUMBER_FIRST,  # CUB has two: 1 001.Grey_Heron
+    _rule(HYPHENED.pattern, _are_hyphened_ids),
     _KEY_FIRST,
     _rule(rf"(?P<name>.*[^-:=,; ])[-:=,; ]+\(?(?P<key>{WORDNET_ID})\)?"),
     _rule(rf"(?P<name>.*[^:=,; ])[:=,; ]{{1,3}}{_NUMBER}", _are_trailing_ids),
@@ -176,6 +184,16 @@ _NOT_NAMES = (
     ("most", r"([ ,;]-?[0-9]+){3}$", "a row of several columns"),
     ("most", r"\{\}", "a prompt template"),
 )
+
+
+def check_numbering(entries: Sequence[Entry], advice: str) -> None:
+    """Only their meaning tells “1-otter, 2-heron” from “1-propanol, 2-butanol”, unless the classes have other ids."""
+    bare = [entry for entry in entries if entry.number is None and entry.key is None]
+    found = list(filter(None, (HYPHENED.fullmatch(entry.name) for entry in bare)))
+    if not found or len(found) < len(entries) or not _could_be_ids(found):
+        return
+    if max(_numbers(found)) == len(found) or len(found) >= _MANY:
+        raise InputError(f"The number in “{found[0].string[:60]}” could be an id or a part of the name. {advice}")
 
 
 def check_names(names: Sequence[str]) -> None:
