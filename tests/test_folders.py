@@ -29,14 +29,24 @@ class TestLayouts:
 
     @pytest.mark.parametrize("folders", [("n03773504", "n04008634", "n07920052"), ("657", "744", "967")])
     def test_wordnet_ids_and_numbers(self, tmp_path, folders):
-        make(tmp_path, *(f"{name}/a.jpeg" for name in folders))
-        assert read_folder(tmp_path).classes == ("missile", "missile", "espresso")
-        assert list(read_folder(tmp_path).images.values()) == [0, 1, 2]
-        assert list(read_folder(tmp_path, IMAGENET).images.values()) == [657, 744, 967]
+        root = make(tmp_path / "imagenetv2-top-images", *(f"{name}/a.jpeg" for name in folders))
+        assert read_folder(root).classes == ("missile", "missile", "espresso")
+        assert list(read_folder(root).images.values()) == [0, 1, 2]
+        assert list(read_folder(root, IMAGENET).images.values()) == [657, 744, 967]
+
+    def test_numbers_are_imagenets_by_themselves_only_if_all_are_there(self, tmp_path):
+        notes = make(tmp_path / "notes", "10/a.png", "20/a.png", "50/a.png", "100/a.png")
+        with pytest.raises(TTAError, match=r"only numbered, 10 to 100\. Give their names .* “10,otter”"):
+            read_folder(notes)
+        (tmp_path / "names.txt").write_text("10,10 euros\n20,20 euros\n50,50 euros\n100,100 euros")
+        assert names_by_image(read_folder(notes, tmp_path / "names.txt"))["50/a.png"] == "50 euros"
+        assert read_folder(make(notes, *(f"{number}/a.png" for number in range(1000)))).classes == IMAGENET
+        with pytest.raises(TTAError, match="numbered 1000"):
+            read_folder(make(tmp_path / "imagenet", "0/a.png", "1000/a.png"))
 
     def test_numbers_go_by_value_and_can_index_a_list(self, tmp_path):
         make(tmp_path, "2/a.png", "10/a.png")
-        assert names_by_image(read_folder(tmp_path)) == {"10/a.png": "brambling", "2/a.png": "great white shark"}
+        assert list(names_by_image(read_folder(tmp_path, IMAGENET)).values()) == ["brambling", "great white shark"]
         assert names_by_image(read_folder(tmp_path, tuple("abcdefghij"))) == {"10/a.png": "j", "2/a.png": "b"}
         assert names_by_image(read_folder(tmp_path, ("10", "2"))) == {"10/a.png": "10", "2/a.png": "2"}
         make(tmp_path, "0/a.png")
@@ -66,7 +76,7 @@ class TestLayouts:
             (["a.jpg"], None, "one folder for each class"),
             (["train/cat/a.jpg", "test/cat/a.jpg"], None, "not classes"),
             (["n07920052/a.jpg", "n99999999/a.jpg"], None, "n99999999 is not one of ImageNet"),
-            (["0/a.jpg", "1000/a.jpg"], None, "numbered 1000"),
+            (["0/a.jpg", "1000/a.jpg"], None, "Give their names"),
             (["3/a.jpg", "7/a.jpg"], None, "Give their names"),
             ([f"{number}/a.png" for number in range(1, 103) if number != 50], None, "Give their names"),
             (["photo/dog/1.jpg", "photo/horse/1.jpg", "sketch/dog/1.jpg"], None, "lie deeper, as in photo/dog"),

@@ -39,7 +39,8 @@ def read_folder(path: FilePath, classes: ClassSource | None = None, split: str =
         labels, loose = read_label_file(path.parent.resolve() / path.name, split), 0
     else:
         labels, loose = _labels_in(path.resolve(), split, lister(listed))
-    matched = match_labels(sorted(set(labels.by_image.values())), listed, in_folders=not labels.source)
+    folder = None if labels.source else labels.root.name
+    matched = match_labels(sorted(set(labels.by_image.values())), listed, folder=folder)
     layout = (labels.source or matched.by) + (f", less {loose} outside any class's folder" if loose else "")
     images = {image: matched.index[label] for image, label in sorted(labels.by_image.items())}
     return LabelledFolder(labels.root, layout, matched.classes, images)

@@ -21,11 +21,11 @@ class Matched:
     by: str  # in words
 
 
-def match_labels(labels: Sequence[str], listed: ClassList | None, *, in_folders: bool) -> Matched:
-    """The classes are those present, unless a list is given."""
+def match_labels(labels: Sequence[str], listed: ClassList | None, *, folder: str | None) -> Matched:
+    """The classes are those present, unless a list is given. `folder` is named if the labels are its folders."""
     if all(re.fullmatch(r"[0-9]{1,9}(\.0)?", label) for label in labels):
         numbers = {label: int(float(label)) for label in labels}
-        return _listed_numbers(numbers, listed) if listed else _imagenet_numbers(numbers, in_folders)
+        return _listed_numbers(numbers, listed) if listed else _imagenet_numbers(numbers, folder)
     entries = dict(zip(labels, cleaned(list(map(Entry, labels))), strict=True))
     by = "class names" if all(entry.name for entry in entries.values()) else "WordNet ids"
     if listed:
@@ -50,14 +50,16 @@ def lister(listed: ClassList | None) -> Callable[[str], bool]:
     return lambda label: _letters(label) in known
 
 
-def _imagenet_numbers(numbers: dict[str, int], in_folders: bool) -> Matched:
-    """Folders as in ImageNet-V2: all 1,000, or a scattered few. Any data set counts its classes from 0 or 1."""
+def _imagenet_numbers(numbers: dict[str, int], folder: str | None) -> Matched:
+    """Folders as in ImageNet-V2. Fewer than all 1,000 could as well be banknotes, unless their folder's name says."""
     used = sorted(set(numbers.values()))
-    is_own_count = used[-1] < 10 or (2 * len(used) > used[-1] and used != list(range(_IMAGENET_SIZE)))
-    if is_own_count or not in_folders:
+    is_whole = used == list(range(_IMAGENET_SIZE))
+    is_own_count = used[-1] < 10 or 2 * len(used) > used[-1]
+    if folder is None or not (is_whole or ("imagenet" in _letters(folder) and not is_own_count)):
         span = " and ".join(map(str, used)) if len(used) < 3 else f"{used[0]} to {used[-1]}"
         raise InputError(
-            f"The classes are only numbered, {span}. Give their names with --classes FILE, or --classes imagenet."
+            f"The classes are only numbered, {span}. Give their names with --classes FILE, in lines such as "
+            f"“{used[0]},otter”, or use --classes imagenet."
         )
     if used[-1] >= _IMAGENET_SIZE:
         raise InputError(f"A class is numbered {used[-1]}, past ImageNet's. Give the names with --classes FILE.")
