@@ -90,6 +90,11 @@ FILES = {
     "headless.csv": "tabby cat\ncafé\n猫",
     "hyphens.txt": "0-tabby cat\n1-café\n2-猫",
     "padded.txt": "01-tabby cat\n02-café\n03-猫",
+    "unknown-id.csv": "Nr;Tier\n3;猫\n0;tabby cat\n1;café",
+    "index-and-id.csv": ",num,animal\n0,2,猫\n1,0,tabby cat\n2,1,café",
+    "unknown-id.jsonl": '{"y": 1, "name": "café"}\n{"y": 0, "name": "tabby cat"}\n{"y": 2, "name": "猫"}',
+    "keyed-rows.json": '{"2": ["n02121808", "猫"], "0": ["n02123045", "tabby cat"], "1": ["n07920052", "café"]}',
+    "few.csv": "name,count\ntabby cat,3\ncafé,1\n猫,2",
     "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 

@@ -31,6 +31,7 @@ _ID_HEADERS = (
     r".*(id|index|idx)",
     r"(unnamed: 0)?",
 )
+_TALLY = r".*(count|total|images|samples|size|rank|freq(uency)?)"
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,10 @@ def entries_of(columns: Sequence[Column]) -> list[Entry]:
         return []
     names = _name_column(columns)
     others = [each for each in columns if each is not names]
-    ids = best_headed(others, _ID_HEADERS) + [each for each in others if each.header is None]
+    # A count under an unknown header is the ids, sooner than the row numbers that pandas puts under none.
+    unknown = [each for each in others if each.header and not each.is_headed(f"{_ID_HEADERS[-1]}|{_TALLY}")]
+    marked = best_headed(others, _ID_HEADERS[:-1]) + list(filter(_counts_up, unknown))
+    ids = (marked or best_headed(others, _ID_HEADERS)) + [each for each in others if each.header is None]
     numbers = next((each for each in ids if _is_numbered(each)), None)
     keys = [each for each in others if each.holds(_KEY)] + [each for each in ids if not each.holds(_ANY_FIGURE)]
 
@@ -133,6 +137,12 @@ def entries_of(columns: Sequence[Column]) -> list[Entry]:
 
 def _is_numbered(column: Column) -> bool:
     return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in column.cells) > len(column.cells)
+
+
+def _counts_up(column: Column) -> bool:
+    """From 0 or 1, in any order and with few gaps."""
+    numbers = {int(float(cell)) for cell in column.cells if _NUMBER.fullmatch(cell)}
+    return len(numbers) == len(column.cells) and min(numbers) in (0, 1) and max(numbers) <= 2 * len(numbers)
 
 
 def _name_column(columns: Sequence[Column]) -> Column:
