@@ -55,6 +55,8 @@ def decode_class_list(content: bytes, name: str) -> ClassList:
 
 def parse_class_list(text: str, file_name: str = "") -> ClassList:
     suffix = Path(file_name).suffix.lower()
+    if text.startswith("{\\rtf"):
+        raise InputError("The class list is rich text. Save it as plain text.")
     lines = tables.content_lines(text.lstrip("\ufeff"))
     if not lines:
         return _checked([], may_repeat=False)
@@ -120,8 +122,10 @@ def _entries_in_text(lines: list[str], suffix: str, file_stem: str) -> list[Entr
         opening, colon, rest = names[0].partition(":")
         if colon and tables.is_header(opening):  # classes: cat, dog
             names = list(filter(None, [rest, *names[1:]]))
+        if len(names) > 2 and (last := re.fullmatch(r"(?:and|or) (.+?)\.?", names[-1])):  # cat, dog, and fox.
+            names[-1] = last[1]
     else:
-        names = [line.strip().rstrip(tables.SEPARATORS) for line in lines]
+        names = [line.strip().strip("|").rstrip(tables.SEPARATORS).strip() for line in lines]
     return list(map(Entry, below_heading(names)))
 
 

@@ -32,7 +32,7 @@ class Entry:
 
 
 def tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", name).split()))  # both are invisible
 
 
 def cleaned(entries: Sequence[Entry]) -> list[Entry]:
@@ -153,23 +153,28 @@ def _clips_words() -> frozenset[str]:
 
 
 _NUMBER = r"(?P<number>[0-9]{1,9})"
-_UNQUOTE = _rule(r"""["'“‘](?P<name>.*)["'”’]""")
+_UNQUOTE = _rule(r"""["'“‘](?!.*" ")(?P<name>.*)["'”’]""")  # but not two cells, as R writes them
+_TIE = r"(?:[-=]+>|[-–—=:→])"  # between an id and a name
+# 1. otter, 1: otter, [1] otter, "1" "otter", class 1 -> otter
+_MARKED_NUMBER = rf"""(?:[\[("']|(?i:class|label|id) )?{_NUMBER}["']?(?:[.:)\]"] | {_TIE} | ?[:=,;|)] ?(?![0-9 ]))"""
 _KEY_FIRST = _rule(rf"(?P<key>{WORDNET_ID}|{MACHINE_ID})(?:[-–_:=,;| ]+(?P<name>.+))?")
 _NUMBER_FIRST = _rule(rf"{_NUMBER}(?: |[._](?![0-9]))(?P<name>.+)", _are_leading_ids)
 HYPHENED = re.compile(rf"{_NUMBER}-(?![0-9])(?P<name>.+)")
 _RULES: tuple[Rule, ...] = (
-    _rule(r"[-*•] (?P<name>.+)"),
+    _rule(r"(?:[-–*+•◦▪·] |[-•](?=[^\W\d])|\(?[a-z]\) )(?:\[[ xX]\] )?(?P<name>.+)"),
     _UNQUOTE,
     _KEY_FIRST,
-    # 1. otter, 1: otter, [1] otter
-    _rule(rf"""[\[("']?{_NUMBER}["']?(?:[.:)\]] | [-–=:] | ?[:=,;|)] ?(?![0-9 ]))(?P<name>.+)""", _are_marked_ids),
+    _rule(_MARKED_NUMBER + "(?P<name>.+)", _are_marked_ids),
     _NUMBER_FIRST,
     _NUMBER_FIRST,  # CUB has two: 1 001.Grey_Heron
     _rule(HYPHENED.pattern, _are_hyphened_ids),
     _KEY_FIRST,
     _rule(rf"(?P<name>.*[^-:=,; ])[-:=,; ]+\(?(?P<key>{WORDNET_ID})\)?"),
-    _rule(rf"(?P<name>.*[^:=,; ])[:=,; ]{{1,3}}{_NUMBER}", _are_trailing_ids),
+    _rule(rf"(?P<name>.*?[^:=,; ])(?: {_TIE} |[:=,; ]{{1,3}}){_NUMBER}", _are_trailing_ids),
+    _rule(rf"(?P<name>.+) \({_NUMBER}\)", _count_from_the_start),
     _UNQUOTE,
+    _rule(r"(\*\*|\*|`)(?P<name>.+)\1"),  # Markdown's emphasis
+    _rule(r"(?P<name>[^/]+)/"),  # a listing of folders
     _paths_as_words,
     _camel_case_as_words,
 )
@@ -178,7 +183,7 @@ _RULES: tuple[Rule, ...] = (
 _NOT_NAMES = (
     ("any", rf"\b{WORDNET_ID}\b|^{MACHINE_ID}", "an id"),
     ("any", r"^[\])}]+[,;]?$|[\[({]$|^\w[\w .:<>\[\]]{0,80}= ?[\[({]|^<\?xml|<- ?c\(|\w\((\w+=)?\[", "code"),
-    ("most", r"^[\w.]+ ?=[^=]", "code"),
+    ("most", r"^[\w.]+ ?=[^=]|</\w+>", "code"),
     ("most", r"^LABEL_[0-9]+$|^[0-9a-f]{16,}$|^[0-9]{4,}-n$", "an id"),
     ("most", rf"(^|: )(\.{{0,2}}/|~/|[A-Za-z]:\\|\w+://)\w|{IMAGE_SUFFIX}\b|^\S+/[0-9]{{4,}}$", "a path"),
     ("most", r"([ ,;]-?[0-9]+){3}$", "a row of several columns"),
@@ -204,6 +209,8 @@ def check_names(names: Sequence[str]) -> None:
             raise InputError(f"“{found[0][:60]}” looks like {kind}, not a class name.")
     if (tag := re.fullmatch(r"</(\w+)>", names[-1])) and names[0].startswith(f"<{tag[1]}"):
         raise InputError(f"“{names[0][:60]}” looks like code, not a class name.")
+    if (folder := re.match(r"\w{2,}[/\\]", names[0])) and all(name.startswith(folder[0]) for name in names):
+        raise InputError(f"“{names[0][:60]}” looks like a path, not a class name.")
     if heading := next((name for name in names if name.endswith(":")), None):
         raise InputError(f"“{heading[:60]}” looks like a heading, not a class name. Remove it.")
     if len(names) > _MAX_NUMBERS_AS_NAMES and all(map(str.isdecimal, names)):
