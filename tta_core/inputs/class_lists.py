@@ -15,7 +15,7 @@ from tta_core.inputs import tables
 from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, spoken
 from tta_core.inputs.document_tables import table_in
 from tta_core.inputs.documents import Pairs, parse_document, tree_of
-from tta_core.inputs.headings import below_header, below_heading
+from tta_core.inputs.headings import below_header, below_heading, first_row_is_set_apart
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_CLASSES, MAX_NAME_LENGTH, FilePath, decode_text, read_file
 from tta_core.inputs.names import Entry, are_years, check_names, check_numbering, cleaned, tidy, with_imagenet_names
 
@@ -63,7 +63,7 @@ def parse_class_list(text: str, file_name: str = "") -> ClassList:
     if suffix not in tables.TABLE_SUFFIXES and (tree := parse_document(lines, suffix)) is not None:
         return _from_document(tree, may_repeat=True)
     _check_count(len(lines) - 1)
-    return _checked(_entries_in_text(lines, suffix, Path(file_name).stem), may_repeat=False)
+    return _checked(_entries_in_text(text, lines, Path(file_name)), may_repeat=False)
 
 
 @lru_cache(4)  # the page sends its list with every request
@@ -106,14 +106,15 @@ def _from_document(tree: Pairs | list[object], *, may_repeat: bool) -> ClassList
     return _checked(tables.entries_of(table_in(tree)), may_repeat=may_repeat)
 
 
-def _entries_in_text(lines: list[str], suffix: str, file_stem: str) -> list[Entry]:
+def _entries_in_text(text: str, lines: list[str], file: Path) -> list[Entry]:
     """One line of names, a table, or a name a line. Only a table's commas separate anything on several lines."""
-    rows = tables.split_rows(lines)
+    rows, suffix = tables.split_rows(lines), file.suffix.lower()
     is_wrapped = suffix not in tables.TABLE_SUFFIXES and all(line.rstrip().endswith(",") for line in lines[:-1])
     if len(lines) > 1 and (suffix in tables.TABLE_SUFFIXES or "\t" in lines[0].strip() or _is_table(rows)):
         columns = tables.headed_columns(rows)
         if len(columns) == 1 and columns[0].header is None:
-            return list(map(Entry, below_header(list(filter(None, columns[0].cells)), file_stem)))
+            cells = list(filter(None, columns[0].cells))
+            return list(map(Entry, below_header(cells, file.stem, is_set_apart=first_row_is_set_apart(text))))
         return tables.entries_of(columns)
     if len(lines) == 1 or is_wrapped:
         names = [cell for row in rows for cell in row if cell]

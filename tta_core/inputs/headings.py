@@ -35,16 +35,24 @@ def below_heading(lines: Sequence[str]) -> Sequence[str]:
     return lines
 
 
-def below_header(cells: Sequence[str], file_stem: str) -> Sequence[str]:
+def below_header(cells: Sequence[str], file_stem: str, *, is_set_apart: bool) -> Sequence[str]:
     """In a table's file a header is as likely as not, so one sign is enough to ask, unless it is a known class."""
     if len(names := below_heading(cells)) < len(cells) or len(cells) < _FEW:
         return names
     first, *rest = cells
     signs = (_is_sort, lambda cell: _names_the_file(cell, file_stem))
     is_odd = any(sign(first) and not any(map(sign, rest)) for sign in signs) or _stands_out(first, rest)
-    if is_odd and spoken(first) not in map(spoken, class_names(IMAGENET)):
+    if is_set_apart and _is_label(rest[0]):  # a title, and then the header
+        return rest[1:]
+    if (is_odd or is_set_apart) and spoken(first) not in map(spoken, class_names(IMAGENET)):
         raise _unclear(first)
     return cells
+
+
+def first_row_is_set_apart(text: str) -> bool:
+    """As a spreadsheet's title is: the only empty rows among the others lie under it."""
+    filled = "".join("x" if line.strip(tables.SEPARATORS + '" ') else " " for line in text.splitlines())
+    return bool(re.fullmatch("x +x+", filled.strip()))
 
 
 def _unclear(first: str) -> InputError:
