@@ -63,8 +63,10 @@ def parse_document(lines: list[str], suffix: str) -> Pairs | list[object] | None
         except (ValueError, SyntaxError, RecursionError, MemoryError, yaml.YAMLError) as error:
             failures.append(" ".join(str(error).split())[:200])
     if failures and (is_json or is_yaml or suffix == ".py"):
-        language = "YAML" if is_yaml else "Python" if suffix == ".py" else "JSON"
-        raise InputError(f"The list is not valid {language}: {failures[-1 if is_yaml else 0]}.")
+        if is_yaml:
+            raise InputError(f"The list is not valid YAML: {failures[-1]}.")
+        language = "Python" if suffix == ".py" else "JSON"
+        raise InputError(f"The list is not valid {language}: {failures[0]}.")
     return None
 
 

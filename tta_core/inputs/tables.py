@@ -130,7 +130,8 @@ def entries_of(columns: Sequence[Column]) -> list[Entry]:
             odd = numbers.cells[row] or names.cells[row]
             raise InputError(f"“{odd[:60]}” is not numbered, as the other classes are. Give it a number, or remove it.")
         number = int(float(numbers.cells[row])) if numbers else None
-        return Entry(names.cells[row], number, keys[0].cells[row] or None if keys else None)
+        key = keys[0].cells[row] if keys else ""
+        return Entry(names.cells[row], number, key or None)
 
     return [entry(row) for row, name in enumerate(names.cells) if name.strip()]
 
