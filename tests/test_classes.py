@@ -112,6 +112,29 @@ FILES = {
     "ls.txt": "tabby cat/\ncafé/\n猫/",
     "sentence.txt": "tabby cat, café, and 猫.",
     "invisible.txt": "tabby cat\u200b\n\ufeffcafé\n猫",
+    "comments.txt": "tabby cat  # striped, mostly\ncafé\n猫\t# 1 of 2",
+    "comments-and-commas.txt": "tabby cat,  # striped\ncafé, // a place\n猫",
+    "comments.csv": "name, # of images\ntabby cat,90 # many\ncafé,5\n猫,40",
+    "numbers-in-comments.txt": "café  # 1\ntabby cat  # 0\n猫  # 2",
+    "hash-column.md": "| # | name |\n|---|---|\n| 1 | café |\n| 0 | tabby cat |\n| 2 | 猫 |",
+    "prefixed.txt": "c1: café\nc0: tabby cat\nc2: 猫",
+    "prefixed-commas.txt": "class_1,tabby cat\nclass_2,café\nclass_3,猫",
+    "prefixed-padded.txt": "C01 tabby cat\nC02 café\nC03 猫",
+    "suffixes.txt": "café_1, tabby cat_0, 猫_2",
+    "padded-suffixes.txt": "tabby cat-01\ncafé-02\n猫-03",
+    "uniq.txt": "     12 tabby cat\n      1 café\n     12 猫",
+    "uniq-mac.txt": "   3 tabby cat\n   1 café\n   2 猫",
+    "uniq-pasted.txt": "120 tabby cat\n     45 café\n      7 猫",
+    "aligned.txt": "name      count\ntabby cat 120\ncafé      45\n猫        45",
+    "shares.txt": "tabby cat   60.5%\ncafé        30%\n猫          9.5%",
+    "single-spaces.txt": "name count\ntabby cat 120\ncafé 45\n猫 7",
+    "aligned-ids.txt": "café      1\ntabby cat 0\n猫        2",
+    "printed-frame.txt": "        name  count\n0  tabby cat    120\n1       café     45\n2         猫      7",
+    "value-counts.txt": "label\ntabby cat    120\ncafé          45\n猫             7\nName: count, dtype: int64",
+    "sparse-ids.csv": "tabby cat,10\ncafé,20\n猫,50",
+    "wrapped-semicolons.txt": "tabby cat; café;\n猫",
+    "by-row.json": '{"0": {"id": 7, "name": "猫"}, "1": {"id": 2, "name": "tabby cat"}, '
+    '"2": {"id": 3, "name": "café"}}',
     "gaps.json": '["", "tabby cat", null, "café", "猫"]',
 }
 
@@ -187,6 +210,14 @@ def test_imagenets_label_files():
         ["16:9 screen", "4:3 screen"],
         ["Speed limit (20km/h)", "and/or", "Dr. Who"],
         ["[unknown]", "cat", "(none)"],
+        ["C#", "Room #1", "F# minor"],
+        ["#cats", "#dogs"],
+        ["M1 Abrams", "M4 Sherman", "M26 Pershing"],
+        ["T1 weighted", "T2 weighted"],
+        ["level_0", "level_1", "level_2"],
+        ["F-16", "B-52", "C-130"],
+        ["0-1", "1-2"],
+        ["limit (30)", "limit (50)"],
         ["no", "null", "007", "index"],
     ],
     ids=lambda names: names[0],
@@ -262,6 +293,71 @@ def test_a_count_that_hyphens_join_to_the_names_is_asked_about():
     assert load_classes([f"{number}-{name}" for number, name in enumerate("abcdefghij", 1)]) == tuple("abcdefghij")
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("1 bedroom", "2 bathrooms"),
+        ("Falcon 1", "Ariane 2"),
+        ("otter_1", "heron_2"),
+        ("M1 Abrams", "M2 Bradley"),
+        ("otter: 50", "heron: 50"),
+        ("otter (120 images)", "heron (45 images)"),
+        tuple(f"{name} 50" for name in "abcdefghij"),
+    ],
+    ids=lambda names: names[0],
+)
+def test_numbers_that_may_belong_to_the_names_are_asked_about(names):
+    for text in ("\n".join(names), ", ".join(names), json.dumps(names)):
+        with pytest.raises(TTAError, match=r"or a part of the name.*exact_names"):
+            parse_classes(text)
+    assert parse_classes(as_text(names)) == names
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "otter,120\nheron,45\nowl,300",
+        "otter,50\nheron,50\nowl,50",
+        "5\totter\n1\theron\n3\towl",
+        "otter   120\nheron    45\nowl     300",
+        "otter: 120\nheron: 45\nowl: 300",
+        '{"otter": 120, "heron": 45, "owl": 300}',
+        "Counter({'otter': 120, 'heron': 45})",
+    ],
+)
+def test_numbers_that_may_be_counts_do_not_set_the_order(text):
+    with pytest.raises(TTAError, match=r"for “otter”, could be ids or counts.*“id” or “count”"):
+        parse_classes(text)
+
+
+def test_a_header_or_a_mark_tells_ids_from_counts():
+    assert parse_classes("name,count\notter,120\nheron,45") == ("otter", "heron")
+    for text in ("name,id\notter,120\nheron,45", "120: otter\n45: heron", '{"120": "otter", "45": "heron"}'):
+        assert parse_classes(text) == ("heron", "otter")
+
+
+@pytest.mark.parametrize("lines", [("cat, dog, fox", "owl"), ("cat, dog", "fox, owl"), ("cat; dog; fox", "owl; hen")])
+def test_lines_that_may_be_a_wrapped_list_are_asked_about(lines):
+    with pytest.raises(TTAError, match=f"“{lines[0]}” could be one class or several"):
+        parse_classes("\n".join(lines))
+    separator = lines[0][3]
+    assert parse_classes(f"{separator}\n".join(lines))[:4] == ("cat", "dog", "fox", "owl")
+    assert parse_classes("\n".join(f'"{line}"' for line in lines)) == lines
+
+
+def test_synonyms_need_no_quotes_if_they_are_imagenets_or_have_an_id():
+    names = ("tench, Tinca tinca", "goldfish, Carassius auratus")
+    assert parse_classes("\n".join(names)) == names
+    assert parse_classes("1. Paris, France\n2. Rome, Italy") == ("Paris, France", "Rome, Italy")
+
+
+def test_caltechs_names_keep_their_first_line():
+    names = ("Faces", "Faces_easy", "Leopards", "Motorbikes", "accordion", "airplanes", "anchor", "car_side")
+    for file in ("caltech101.csv", "classes.csv", "classes.txt"):
+        for listed in (names, ("BACKGROUND_Google", *names)):
+            assert decode_class_list("\n".join(listed).encode(), file).classes == listed
+
+
 def test_class_to_idx_is_read_the_right_way_round_when_its_keys_are_ids():
     assert load_classes({"n01443537": 1, "n01440764": 0}) == ("tench", "goldfish")
     assert load_classes({"50": 1, "10": 0}) == load_classes({0: "10", 1: "50"}) == ("10", "50")
@@ -332,6 +428,10 @@ def test_prompts_read_underscores_as_spaces_and_names_as_text():
         (b'{"id2label": {"0": "LABEL_0", "1": "LABEL_1"}}', "a.json", "looks like an id"),
         ("\n".join(map(str, range(1000))).encode(), "a.txt", "only numbers"),
         (b"My pets\n\ncat\ndog", "a.csv", "“My pets” could be a header"),
+        (b"otter   1,200\nheron   45\nowl   300", "a.txt", "“1,200” is not numbered"),
+        (b"'cat', 'dog'\n'owl', 'hen'", "a.txt", "one class or several"),
+        (b"otter #shy\nheron", "a.txt", "could begin a comment"),
+        (b"otter\n#owl\nheron", "a.txt", "could begin a comment"),
         (b"train/cat\ntrain/dog", "a.txt", "looks like a path"),
         (b"<li>cat</li>\n<li>dog</li>", "a.txt", "looks like code"),
         (b"{\\rtf1\\ansi\n\\f0 cat\\\ndog}", "a.rtf", "Save it as plain text"),
@@ -367,7 +467,7 @@ def test_a_bad_list_is_named(content, name, message):
 
 
 @settings(max_examples=1500)
-@given(st.sampled_from(sorted(FILES)), st.integers(0, 50), st.integers(0, 50), st.text('\n\t,;"[]{}0:a ', max_size=4))
+@given(st.sampled_from(sorted(FILES)), st.integers(0, 50), st.integers(0, 50), st.text('\n\t,;"[]{}0:a #', max_size=4))
 def test_a_damaged_list_gives_names_or_a_clear_error(name, start, length, patch):
     try:
         names = decode_class_list((FILES[name][:start] + patch + FILES[name][start + length :]).encode(), name).classes

@@ -95,6 +95,7 @@ class TestLayouts:
             ([f"{digit}/a.png" for digit in range(10)], None, "Give their names"),
             (["1/a.png", "2/a.png"], ("a", "b", "c"), "from 0 or from 1"),
             (["1-propanol/a", "2-butanol/a"], None, "could be an id or a part of the name.*--classes"),
+            (["Falcon 1/a", "Ariane 2/a"], None, "could be an id or a part of the name.*--classes"),
             (["split_zhou_x.json"], None, "not a CoOp split file"),
         ],
     )
@@ -138,6 +139,9 @@ def test_a_file_of_numbers_is_read_once_they_are_named():
         (["F_A-18/a", "tench/a"], ["tench, Tinca tinca", "F/A-18"], ["F/A-18", "tench, Tinca tinca"]),
         (["1-propanol/a", "2-butanol/a"], {"exact_names": ["2-butanol", "1-propanol"]}, None),
         (["1-otter/a", "2-heron/a"], ["heron", "otter"], ["otter", "heron"]),
+        (["otter_1/a", "heron_2/a"], ["otter", "heron"], ["heron", "otter"]),
+        (["heron_1/a", "otter_0/a"], None, ["heron", "otter"]),
+        (["c0/a", "c1/a"], ["c1: texting", "c0: safe driving"], ["safe driving", "texting"]),
         (["C#/a", "C++/a"], ["C", "C++", "C#"], ["C#", "C++"]),
         (["mel/a", "nv/a"], {"nv": "mole", "mel": "melanoma"}, ["melanoma", "mole"]),
         (["cat/2023/a", "dog/2023/a"], ["dog", "cat"], ["cat", "dog"]),

@@ -15,12 +15,15 @@ from tta_core.inputs import tables
 from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, spoken
 from tta_core.inputs.document_tables import table_in
 from tta_core.inputs.documents import Pairs, parse_document, tree_of
+from tta_core.inputs.doubts import check_hashes, check_numbering, check_order, check_wrapping
 from tta_core.inputs.headings import below_header, below_heading, first_row_is_set_apart
 from tta_core.inputs.limits import MAX_CLASS_FILE_BYTES, MAX_CLASSES, MAX_NAME_LENGTH, FilePath, decode_text, read_file
-from tta_core.inputs.names import Entry, are_years, check_names, check_numbering, cleaned, tidy, with_imagenet_names
+from tta_core.inputs.names import Entry, are_years, check_names, cleaned, tidy, with_imagenet_names
+from tta_core.inputs.plain_text import aligned_rows, without_comments
 
 EXACT = "exact_names"  # {"exact_names": […]} is taken as it stands
 _LONG_LIST = 100  # in a shorter one, with no ids, a repeated name is a slip
+_MAY_BE_COUNTED = r"^[1-9][0-9]* \w|^\D+[ :=,;(][0-9]+\)?$"  # “12 otter” and “otter: 12”, but not “12: otter”
 
 ClassSource = FilePath | Iterable[Any] | Mapping[Any, Any]
 
@@ -63,7 +66,9 @@ def parse_class_list(text: str, file_name: str = "") -> ClassList:
     if suffix not in tables.TABLE_SUFFIXES and (tree := parse_document(lines, suffix)) is not None:
         return _from_document(tree, may_repeat=True)
     _check_count(len(lines) - 1)
-    return _checked(_entries_in_text(text, lines, Path(file_name)), may_repeat=False)
+    listed = _checked(_entries_in_text(text, without_comments(lines), Path(file_name)), may_repeat=False)
+    check_hashes([entry.name for entry in listed.entries])
+    return listed
 
 
 @lru_cache(4)  # the page sends its list with every request
@@ -109,7 +114,9 @@ def _from_document(tree: Pairs | list[object], *, may_repeat: bool) -> ClassList
 def _entries_in_text(text: str, lines: list[str], file: Path) -> list[Entry]:
     """One line of names, a table, or a name a line. Only a table's commas separate anything on several lines."""
     rows, suffix = tables.split_rows(lines), file.suffix.lower()
-    is_wrapped = suffix not in tables.TABLE_SUFFIXES and all(line.rstrip().endswith(",") for line in lines[:-1])
+    if not _is_table(rows) and (aligned := aligned_rows(lines)):
+        return tables.entries_of(tables.headed_columns(aligned))
+    is_wrapped = suffix not in tables.TABLE_SUFFIXES and all(re.search(r"[,;，、]\s*$", line) for line in lines[:-1])
     if len(lines) > 1 and (suffix in tables.TABLE_SUFFIXES or "\t" in lines[0].strip() or _is_table(rows)):
         columns = tables.headed_columns(rows)
         if len(columns) == 1 and columns[0].header is None:
@@ -125,9 +132,11 @@ def _entries_in_text(text: str, lines: list[str], file: Path) -> list[Entry]:
             names = list(filter(None, [rest, *names[1:]]))
         if len(names) > 2 and (last := re.fullmatch(r"(?:and|or) (.+?)\.?", names[-1])):  # cat, dog, and fox.
             names[-1] = last[1]
-    else:
-        names = [line.strip().strip("|").rstrip(tables.SEPARATORS).strip() for line in lines]
-    return list(map(Entry, below_heading(names)))
+        return list(map(Entry, below_heading(names)))
+    names = [line.strip().strip("|").rstrip(tables.SEPARATORS).strip() for line in lines]
+    entries = list(map(Entry, below_heading(names)))
+    check_wrapping(entries)
+    return entries
 
 
 def _is_table(rows: list[list[str]]) -> bool:
@@ -148,10 +157,13 @@ def _checked(entries: list[Entry], *, may_repeat: bool) -> ClassList:
     _check_count(len(entries))
     if long := next((entry.name for entry in entries if len(entry.name) > MAX_NAME_LENGTH), None):
         raise InputError(f"“{long[:60]}…” is too long for the model. Put each name on a line of its own.")
+    had_numbers = any(entry.number is not None for entry in entries)
     entries = with_imagenet_names(cleaned(entries))
     names = exact_names(entry.name for entry in entries)
     check_names(names)
-    check_numbering(entries, f'Write ids as “1. name”, or keep the numbers with {{"{EXACT}": ["…", "…"]}}.')
+    check_numbering(entries, f'Remove it, write ids as “1. name”, or keep it with {{"{EXACT}": ["…", "…"]}}.')
+    if not had_numbers and all(re.search(_MAY_BE_COUNTED, entry.written) for entry in entries):
+        check_order(entries)
     ids = [entry.key if entry.number is None else entry.number for entry in entries]
     if None not in ids and (twice := _most_repeated(ids))[1] > 1:
         raise InputError(f"The id {twice[0]} is given to more than one class.")

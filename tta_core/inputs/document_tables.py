@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tta_core.errors import InputError
 from tta_core.inputs.documents import Pairs
-from tta_core.inputs.tables import Column, columns_of, headed_columns, is_header, is_id, is_id_header
+from tta_core.inputs.tables import Column, columns_of, has_own_numbers, headed_columns, is_header, is_id, is_id_header
 
 _MAPS = r"(id|idx|index)_?(2|to)_?(label|class|name)s?|(label|class|name)s?_?(2|to)_?(id|idx|index)"
 _LISTS = r"((class|label|category)_?)?names|classes|labels|categories"
@@ -62,15 +62,18 @@ def _from_mapping(keys: list[str], values: list[str]) -> list[Column]:
     numbers = [[int(each) for each in side if each.isdecimal() and len(each) < 10] for side in (keys, values)]
     keys_count = len(numbers[0]) == len(keys) and min(numbers[0], default=0) <= min(numbers[1], default=10**9)
     if 2 * sum(map(is_id, values)) > len(values) and not keys_count:
-        keys, values = values, keys
-    elif not any(map(is_id, keys)) and any(is_id(value) or value.lower() in ("true", "false") for value in values):
+        return [Column("id", values, is_guessed=True), Column("name", keys)]
+    if not any(map(is_id, keys)) and any(is_id(value) or value.lower() in ("true", "false") for value in values):
         raise InputError("The file holds no list of classes, only settings.")
     return [Column("id", keys), Column("name", values)]
 
 
 def _keyed(keys: list[str], rows: list[object]) -> list[Column]:
-    """Each value is a row. Its key is its id, or else its name."""
-    return [Column("class id" if is_id(keys[0]) else "class", keys), *_from_list(rows)]
+    """Each value is a row. Its key is its id or its name, or only pandas' row number if the row has an id."""
+    columns = _from_list(rows)
+    if not is_id(keys[0]):
+        return [Column("class", keys), *columns]
+    return [Column("" if has_own_numbers(columns) else "class id", keys), *columns]
 
 
 def _side_by_side(tree: Pairs) -> list[Column]:

@@ -13,7 +13,7 @@ from tta_core.errors import InputError
 from tta_core.inputs.limits import MAX_SOURCE_BYTES, too_large
 
 # Calls that leave their argument as it is, as in a pasted repr.
-_WRAPPERS = ("OrderedDict", "dict", "dict_keys", "dict_values", "list", "tuple", "array", "str_", "Index", "ClassLabel")
+_WRAPPERS = re.compile("OrderedDict|Counter|dict|dict_keys|dict_values|list|tuple|array|str_|Index|ClassLabel")
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _literal(node: ast.expr | None) -> object:
             return list(map(_literal, items))
         case ast.Dict(keys, values):
             return Pairs([(str(_literal(key)), _literal(value)) for key, value in zip(keys, values, strict=True)])
-        case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments, keywords) if name in _WRAPPERS:
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), arguments, keywords) if _WRAPPERS.fullmatch(name):
             return _literal(next(iter([*arguments, *(each.value for each in keywords if each.arg == "names")]), None))
         case ast.Constant() | ast.UnaryOp():
             return ast.literal_eval(node)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from tta_core.errors import InputError
 from tta_core.inputs.class_lists import ClassList, exact_names
 from tta_core.inputs.classes import IMAGENET, Classes, as_classes, class_names, spoken
-from tta_core.inputs.names import HYPHENED, Entry, check_names, check_numbering, cleaned, with_imagenet_names
+from tta_core.inputs.doubts import check_numbering, doubtful_numbers
+from tta_core.inputs.names import HYPHENED, Entry, check_names, cleaned, with_imagenet_names
 from tta_core.inputs.wordnet import WORDNET_ID, imagenet_number, imagenet_numbers, imagenet_spellings
 
 _IMAGENET_SIZE = 1000
@@ -105,6 +106,7 @@ def _in_list(labels: dict[str, Entry], listed: ClassList) -> dict[str, int]:
         entries = _with_wordnet_ids(entries)
     has_wordnet_ids = _has_wordnet_ids(entries)
     keys = {entry.key: place for place, entry in enumerate(entries) if entry.key}
+    bare = {match.string: match["name"] for match in doubtful_numbers(list(labels.values()))}
     indexes = [(spell, _index(entries, spell)) for spell in (spoken, _letters, _first_synonym)]
 
     def find(label: str, entry: Entry) -> int:
@@ -115,6 +117,8 @@ def _in_list(labels: dict[str, Entry], listed: ClassList) -> dict[str, int]:
         spellings = [entry.written, entry.name] if entry.name else imagenet_spellings()[imagenet_number(key)]
         if hyphened := HYPHENED.fullmatch(entry.name):  # the list tells whether that number is an id
             spellings = [*spellings, hyphened["name"]]
+        elif entry.name in bare:
+            spellings = [*spellings, bare[entry.name]]
         found = next(filter(None, (index.get(spell(text)) for spell, index in indexes for text in spellings)), set())
         if len(found) > 1:
             found = {place for place in found if entries[place].name == entry.name} or found

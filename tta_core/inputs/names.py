@@ -18,7 +18,7 @@ IMAGE_SUFFIX = r"\.(?i:jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif|ppm)"
 MACHINE_ID = r"/[mgt]/\w*\d\w*"  # as in Open Images
 UNDER_INITIAL = r"/?([a-z])/(\1[^\s.]*)"  # as in Places365 and SUN397: /c/chapel/indoor
 _MAX_NUMBERS_AS_NAMES = 101  # 0 to 100
-_MANY = 10
+MANY = 10  # so many names do not count up by chance
 
 
 @dataclass(frozen=True)
@@ -82,20 +82,20 @@ def are_years(numbers: Iterable[int]) -> bool:
     return all(1800 <= number <= 2100 for number in numbers)
 
 
-def _numbers(found: Matches) -> list[int]:
+def numbers_of(found: Matches) -> list[int]:
     return [int(match["number"]) for match in found]
 
 
-def _could_be_ids(found: Matches) -> bool:
+def could_be_ids(found: Matches) -> bool:
     """They all differ, and are not what tells the names apart, as in “1 star, 2 stars”."""
-    numbers, kinds = _numbers(found), [spoken(match["name"]).removesuffix("s") for match in found]
-    in_a_row = len(found) < _MANY and any(one == other for one, other in pairwise(kinds))
+    numbers, kinds = numbers_of(found), [spoken(match["name"]).removesuffix("s") for match in found]
+    in_a_row = len(found) < MANY and any(one == other for one, other in pairwise(kinds))
     return len(set(numbers)) == len(found) < 2 * len(set(kinds)) and not in_a_row and not are_years(numbers)
 
 
 def _count_from_the_start(found: Matches) -> bool:
-    numbers = _numbers(found)
-    return _could_be_ids(found) and min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
+    numbers = numbers_of(found)
+    return could_be_ids(found) and min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
 
 
 def _are_marked_ids(found: Matches) -> bool:
@@ -103,25 +103,48 @@ def _are_marked_ids(found: Matches) -> bool:
     return _count_from_the_start(found) or not all(match["name"][0].isdigit() for match in found)
 
 
+def are_quantities(found: Matches) -> bool:
+    """A few words that agree with their numbers, as in “1 bedroom, 2 bathrooms”."""
+    plural = {int(match["number"]) for match in found if re.search(r"([^su]s|people|men|children)$", match["name"])}
+    is_spaced = all(re.match("[1-9][0-9]*[ _]", match.string) for match in found)
+    agree = min(numbers_of(found)) == 1 and 1 not in plural and 2 * len(plural) >= len(found) - 1
+    return len(found) < MANY and is_spaced and agree
+
+
 def _are_leading_ids(found: Matches) -> bool:
+    if are_quantities(found):
+        return False
     padded = any(match["number"].startswith("0") for match in found)
-    sure = padded or _numbers(found)[:2] == [1, 2] or len(found) >= _MANY
-    return _count_from_the_start(found) or (_could_be_ids(found) and sure)
+    sure = padded or numbers_of(found)[:2] == [1, 2] or len(found) >= MANY
+    return _count_from_the_start(found) or (could_be_ids(found) and sure)
 
 
 def _are_hyphened_ids(found: Matches) -> bool:
     """Words are spelt so too, as “1-propanol” is. But none starts with a zero, and no long list of them counts up."""
     has_zero = any(match["number"].startswith("0") for match in found)
-    return (has_zero and _could_be_ids(found)) or (len(found) >= _MANY and _count_from_the_start(found))
+    return (has_zero and could_be_ids(found)) or (len(found) >= MANY and _count_from_the_start(found))
+
+
+def _count_as_no_names_do(found: Matches) -> bool:
+    """“Falcon 1, Ariane 2” count too, but not from a zero, and not for long."""
+    has_zero = any(match["number"].startswith("0") for match in found)
+    return _count_from_the_start(found) and (has_zero or len(found) >= MANY)
 
 
 def _are_trailing_ids(found: Matches) -> bool:
-    """Many names end in a number. After a bare space, a few must count without a gap."""
-    numbers = _numbers(found)
-    marked = all(re.search(r"^/|\D[:=,;] ?[0-9]+$", match.string) for match in found)
-    if marked or (len(found) >= _MANY and _count_from_the_start(found)):
-        return _could_be_ids(found)
-    return _count_from_the_start(found) and (min(numbers) == 0 or max(numbers) == len(numbers))
+    """Many names end in a number, so punctuation must mark it, or the count itself."""
+    if all(re.search(r"^/|\D[:=,;] ?[0-9]+$", match.string) for match in found):
+        return could_be_ids(found)
+    if all(re.search(rf" {_TIE} [0-9]+$", match.string) for match in found):
+        return _count_from_the_start(found)
+    return _count_as_no_names_do(found)
+
+
+def _are_prefixed_ids(found: Matches) -> bool:
+    """One prefix throughout. With no punctuation after them they may be names, as in “M1 Abrams, M2 Bradley”."""
+    if len({match["prefix"] for match in found}) > 1:
+        return False
+    return could_be_ids(found) if all(match["mark"] for match in found) else _count_as_no_names_do(found)
 
 
 def _paths_as_words(entries: list[Entry]) -> list[Entry]:
@@ -160,16 +183,21 @@ _MARKED_NUMBER = rf"""(?:[\[("']|(?i:class|label|id) )?{_NUMBER}["']?(?:[.:)\]"]
 _KEY_FIRST = _rule(rf"(?P<key>{WORDNET_ID}|{MACHINE_ID})(?:[-–_:=,;| ]+(?P<name>.+))?")
 _NUMBER_FIRST = _rule(rf"{_NUMBER}(?: |[._](?![0-9]))(?P<name>.+)", _are_leading_ids)
 HYPHENED = re.compile(rf"{_NUMBER}-(?![0-9])(?P<name>.+)")
+PREFIXED = re.compile(
+    rf"(?P<key>(?P<prefix>[A-Za-z]{{1,8}}[-_]?|#){_NUMBER})(?:(?P<mark> {_TIE} |[.)] | ?[:=,;|] ?)|[-_ ])(?P<name>\D.*)"
+)
 _RULES: tuple[Rule, ...] = (
     _rule(r"(?:[-–*+•◦▪·] |[-•](?=[^\W\d])|\(?[a-z]\) )(?:\[[ xX]\] )?(?P<name>.+)"),
     _UNQUOTE,
     _KEY_FIRST,
+    _rule(PREFIXED.pattern, _are_prefixed_ids),
     _rule(_MARKED_NUMBER + "(?P<name>.+)", _are_marked_ids),
     _NUMBER_FIRST,
     _NUMBER_FIRST,  # CUB has two: 1 001.Grey_Heron
     _rule(HYPHENED.pattern, _are_hyphened_ids),
     _KEY_FIRST,
     _rule(rf"(?P<name>.*[^-:=,; ])[-:=,; ]+\(?(?P<key>{WORDNET_ID})\)?"),
+    _rule(rf"(?P<name>.*[^\W\d_])(?:[-_]| # ?){_NUMBER}", _count_as_no_names_do),
     _rule(rf"(?P<name>.*?[^:=,; ])(?: {_TIE} |[:=,; ]{{1,3}}){_NUMBER}", _are_trailing_ids),
     _rule(rf"(?P<name>.+) \({_NUMBER}\)", _count_from_the_start),
     _UNQUOTE,
@@ -189,16 +217,6 @@ _NOT_NAMES = (
     ("most", r"([ ,;]-?[0-9]+){3}$", "a row of several columns"),
     ("most", r"\{\}", "a prompt template"),
 )
-
-
-def check_numbering(entries: Sequence[Entry], advice: str) -> None:
-    """Only their meaning tells “1-otter, 2-heron” from “1-propanol, 2-butanol”, unless the classes have other ids."""
-    bare = [entry for entry in entries if entry.number is None and entry.key is None]
-    found = list(filter(None, (HYPHENED.fullmatch(entry.name) for entry in bare)))
-    if not found or len(found) < len(entries) or not _could_be_ids(found):
-        return
-    if max(_numbers(found)) == len(found) or len(found) >= _MANY:
-        raise InputError(f"The number in “{found[0].string[:60]}” could be an id or a part of the name. {advice}")
 
 
 def check_names(names: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from tta_core.errors import InputError
+from tta_core.inputs.doubts import check_order
 from tta_core.inputs.names import MACHINE_ID, Entry
 from tta_core.inputs.wordnet import WORDNET_ID
 
@@ -38,6 +39,7 @@ _TALLY = r".*(count|total|images|samples|size|rank|freq(uency)?)"
 class Column:
     header: str | None  # None if the table has none
     cells: Sequence[str]
+    is_guessed: bool = False  # the header is ours, not the file's
 
     def holds(self, pattern: re.Pattern[str]) -> bool:
         return all(pattern.fullmatch(cell) for cell in self.cells if cell)
@@ -60,6 +62,10 @@ def is_id_header(cell: str) -> bool:
 
 def is_id(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _KEY.fullmatch(cell))
+
+
+def is_figure(cell: str) -> bool:
+    return bool(_ANY_FIGURE.fullmatch(cell))
 
 
 def content_lines(text: str) -> list[str]:
@@ -101,7 +107,7 @@ def _is_header_row(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     columns = [(cell, under) for cell, *under in zip_longest(row, *below, fillvalue="") if any(under)]
     above_ids = [cell for cell, under in columns if all(map(is_id, under))]
     if above_ids:
-        return not any(map(is_id, above_ids))
+        return not any(is_id(cell) or is_figure(cell) for cell in above_ids)
     if list(row) == ["0"]:  # what pandas calls a column that has no name
         return bool(below) and not any(is_id(each[0]) for each in below)
     return any(map(is_header, row)) or (len(row) > 1 and any(map(is_id_header, row)))
@@ -119,8 +125,7 @@ def entries_of(columns: Sequence[Column]) -> list[Entry]:
     names = _name_column(columns)
     others = [each for each in columns if each is not names]
     # A count under an unknown header is the ids, sooner than the row numbers that pandas puts under none.
-    unknown = [each for each in others if each.header and not each.is_headed(f"{_ID_HEADERS[-1]}|{_TALLY}")]
-    marked = best_headed(others, _ID_HEADERS[:-1]) + list(filter(_counts_up, unknown))
+    marked = best_headed(others, _ID_HEADERS[:-1]) + _counting(others)
     ids = (marked or best_headed(others, _ID_HEADERS)) + [each for each in others if each.header is None]
     numbers = next((each for each in ids if _is_numbered(each)), None)
     keys = [each for each in others if each.holds(_KEY)] + [each for each in ids if not each.holds(_ANY_FIGURE)]
@@ -133,7 +138,21 @@ def entries_of(columns: Sequence[Column]) -> list[Entry]:
         key = keys[0].cells[row] if keys else ""
         return Entry(names.cells[row], number, key or None)
 
-    return [entry(row) for row, name in enumerate(names.cells) if name.strip()]
+    entries = [entry(row) for row, name in enumerate(names.cells) if name.strip()]
+    if numbers and (numbers.header is None or numbers.is_guessed):
+        check_order(entries)
+    return entries
+
+
+def has_own_numbers(columns: Sequence[Column]) -> bool:
+    """Whether one of them numbers the classes, by its header or by its count."""
+    return bool(best_headed(list(filter(_is_numbered, columns)), _ID_HEADERS[:2]) or _counting(columns))
+
+
+def _counting(columns: Sequence[Column]) -> list[Column]:
+    """Those that count up under any header but a tally's."""
+    headed = [each for each in columns if each.header and not each.is_headed(f"{_ID_HEADERS[-1]}|{_TALLY}")]
+    return list(filter(_counts_up, headed))
 
 
 def _is_numbered(column: Column) -> bool:
