@@ -112,6 +112,7 @@ FILES = {
     "ls.txt": "tabby cat/\ncafé/\n猫/",
     "sentence.txt": "tabby cat, café, and 猫.",
     "invisible.txt": "tabby cat\u200b\n\ufeffcafé\n猫",
+    "invisible-lines.txt": "tabby cat\n\u200b\n\ufeff # more\ncafé\n\u3000\n猫",
     "comments.txt": "tabby cat  # striped, mostly\ncafé\n猫\t# 1 of 2",
     "comments-and-commas.txt": "tabby cat,  # striped\ncafé, // a place\n猫",
     "comments.csv": "name, # of images\ntabby cat,90 # many\ncafé,5\n猫,40",

@@ -60,7 +60,7 @@ def parse_class_list(text: str, file_name: str = "") -> ClassList:
     suffix = Path(file_name).suffix.lower()
     if text.startswith("{\\rtf"):
         raise InputError("The class list is rich text. Save it as plain text.")
-    lines = tables.content_lines(text.lstrip("\ufeff"))
+    lines = tables.content_lines(re.sub("[\u200b\ufeff]", "", text))  # invisible, and would hide a comment
     if not lines:
         return _checked([], may_repeat=False)
     if suffix not in tables.TABLE_SUFFIXES and (tree := parse_document(lines, suffix)) is not None:

@@ -14,6 +14,7 @@ from tta_core.inputs.wordnet import WORDNET_ID
 SEPARATORS = "\t;,，、|"
 TABLE_SUFFIXES = (".csv", ".tsv")
 
+_BLANK = SEPARATORS + " \xa0\u3000\u200b\ufeff"
 _REMARK = re.compile(r"\s*(#+( |$)|// |```|sep=.$|[-|:= ]{3,}$)")  # the last is Markdown's rule
 _NUMBER = re.compile(r"-?[0-9]{1,9}(\.0+)?")
 _KEY = re.compile(f"{WORDNET_ID}|{MACHINE_ID}")
@@ -69,7 +70,7 @@ def is_figure(cell: str) -> bool:
 
 
 def content_lines(text: str) -> list[str]:
-    return [line for line in text.splitlines() if line.strip(SEPARATORS + " \xa0") and not _REMARK.match(line)]
+    return [line for line in text.splitlines() if line.strip(_BLANK) and not _REMARK.match(line)]
 
 
 def split_rows(lines: Sequence[str]) -> list[list[str]]:
