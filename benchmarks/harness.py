@@ -2,13 +2,14 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def serving(*flags: str, command: Sequence[str] = APP, env: Mapping[str, str] | 
             env={**os.environ, **(env or {})},
             stdout=output,
             stderr=output,
+            start_new_session=True,
         )
         try:
             deadline = time.monotonic() + 120
@@ -53,7 +55,8 @@ def serving(*flags: str, command: Sequence[str] = APP, env: Mapping[str, str] | 
                 time.sleep(0.02)
             yield Server(f"http://127.0.0.1:{port}/", process.pid, log)
         finally:
-            process.terminate()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)  # its own group, and so any worker that it forked
             process.wait()
 
 

@@ -373,7 +373,7 @@ def test_only_the_methods_their_own_panels_and_the_defaults_name_one():
     naming = set()
     for path in (ROOT / "tta_core").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            is_name = isinstance(node, ast.Constant) and node.value in BUILT_IN
+            is_name = isinstance(node, ast.Constant) and node.value in BUILT_IN.keys() - {"mean"}  # a plain word too
             if is_name or (isinstance(node, ast.ImportFrom) and node.module.startswith(modules)):
                 naming.add(path.relative_to(ROOT / "tta_core").as_posix())
     assert "viewpoint.py" in naming

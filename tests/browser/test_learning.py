@@ -9,6 +9,7 @@ from tests.browser.conftest import choose, click, drawn, point_at, state, text, 
 from tta_core.figures.live import resolve
 from tta_core.panels.registry import PANELS
 from tta_core.player import CHARTS
+from tta_core.player.scene import focus_of
 from tta_core.ui.examples import EXAMPLES
 
 pytestmark = pytest.mark.browser
@@ -84,7 +85,9 @@ def test_a_long_equation_fits_its_card(visit, tiny_server, width):
 def test_the_browser_picks_the_same_frame_as_python(visit, tiny_server):
     page = visit(tiny_server.url + "?step=23&view=5&colour=inlierness&projection=pca")
     theirs = page.evaluate("TTA.page.player.scene.resolve(TTA.page.player.scene.figures.map, TTA.page.player.frame)")
-    assert theirs == json.loads(json.dumps(resolve(PANELS["map"].build(RUN), page.evaluate("TTA.page.player.frame"))))
+    assert theirs == json.loads(
+        json.dumps(resolve(PANELS["map"].figure(focus_of(RUN, "mta")), page.evaluate("TTA.page.player.frame")))
+    )
 
 
 def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_server):

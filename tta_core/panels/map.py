@@ -258,7 +258,7 @@ MAP = Panel(
     name="map",
     title="The views and the path",
     caption="The views on a {projection} of their embeddings, with area showing {trust}; the star is the original, "
-    "and the solid line is the path of the {point} of {label}{against}",
+    "the solid line is the path of {label}{against}",
     needs=PATH,
     figure=map_figure,
     table=lambda focus, step: map_rows(focus, [step]),

@@ -9,6 +9,7 @@ from tta_core.inputs.images import load_image, png_of
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import Prompt, decode_prompt, load_prompt, pack_prompt
 from tta_core.run.recipe import Attachment, PromptSettings, Recipe
+from tta_core.words import counted
 
 EXTRA_SIDE = 448
 
@@ -45,5 +46,5 @@ def unusual_inputs(recipe: Recipe) -> list[str]:
     elif recipe.prompt != PromptSettings():
         inputs.append(f"the prompt “{recipe.prompt.template[:80]}”")
     if count := len(recipe.extras):
-        inputs.append("1 extra image" if count == 1 else f"{count} extra images")
+        inputs.append(counted(count, "extra image"))
     return inputs

@@ -26,6 +26,7 @@ export class PathControls {
     for (const group of this.added) group.hidden = view.tab === MAP_TAB ? !isDrawn(group) : view.tab !== "compare";
     if (!paths) return;
     this.usual.hidden = !isDrawn(this.usual);
+    one(this.usual, "legend").hidden = !paths.menus.lead.value && this.added.every(({ hidden }) => hidden);
     for (const [name, menu] of this.menus) {
       const { value, options } = paths.menus[name];
       const present = [...menu.options].map((option) => [option.value, option.text]);
