@@ -15,8 +15,8 @@ from benchmarks.random_weights import random_hub
 from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
-PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "export", "evaluation", "load")
-PARTS_WITH_PHOTOS = ("fidelity", "int8")
+PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "hands", "export", "evaluation", "load")
+PARTS_WITH_PHOTOS = ("fidelity", "int8", "evidence")
 
 
 def hardware() -> str:
@@ -30,14 +30,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS + PARTS_WITH_PHOTOS, help="(default: all)")
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for fidelity and int8")
+    data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for the last three")
     data.add_argument("--random-weights", action="store_true", help="download nothing")
     options = parser.parse_args()
-    parts = options.only or PARTS + PARTS_WITH_PHOTOS * bool(options.photos)
+    parts = options.only or (PARTS + PARTS_WITH_PHOTOS if options.photos else PARTS)
     if not options.photos and set(parts) & set(PARTS_WITH_PHOTOS):
-        parser.error("fidelity and int8 need --photos")
+        parser.error("fidelity, int8 and evidence need --photos")
 
-    print(hardware() + ", random weights" * options.random_weights, flush=True)
+    print(f"{hardware()}, random weights" if options.random_weights else hardware(), flush=True)
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         common = os.environ | {"TTA_EXPLORER_CACHE": str(Path(scratch, "classes"))}
@@ -51,7 +51,7 @@ def main() -> int:
                 failed.append(part)
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
-    return bool(failed)
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

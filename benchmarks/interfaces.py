@@ -96,7 +96,7 @@ def measure(case: Case, page: Page, url: str, folder: Path) -> None:
     (folder / "names.txt").write_text("\n".join(lists[1]), encoding="utf-8")
     python = partial(explore, photo, methods=[case.method], classes=lists[0] if names else "imagenet", **settings)
     command = [*APP, "run", str(photo), "--method", case.method, *flags]
-    command += ["--classes", str(folder / "names.txt")] * bool(names)
+    command += ["--classes", str(folder / "names.txt")] if names else []
     form = {"settings": settings, "classes": "\n".join(lists[2]) if names else None}
 
     uploads: list[tuple[float | None, float]] = []

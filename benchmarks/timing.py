@@ -60,7 +60,9 @@ def duration(time: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:.2f}×" if ratio < 3 else f"{ratio:.1f}×" if ratio < 20 else f"{ratio:.0f}×"
+    if ratio < 3:
+        return f"{ratio:.2f}×"
+    return f"{ratio:.1f}×" if ratio < 20 else f"{ratio:.0f}×"
 
 
 def versus(name: str, baseline: float, here: float) -> None:

@@ -13,7 +13,7 @@ FOLDER = ROOT / "assets/readme"
 
 def page_pictures() -> None:
     with serving() as server, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page = browser.new_page(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
         page.goto(server.url)
         settle(page)
         page.screenshot(path=FOLDER / "page.png")
@@ -25,14 +25,14 @@ def page_pictures() -> None:
                 page.evaluate("(step) => TTA.page.player.playback.seek(step)", step)
                 settle(page)
                 page.wait_for_timeout(200)
-                frames.append(Image.open(BytesIO(page.screenshot())).convert("RGB").resize((1080, 675)))
+                frames.append(Image.open(BytesIO(page.screenshot())).convert("RGB").resize((1024, 576)))
                 durations.append(1800 if step == steps[-1] else 800)
     frames[0].save(FOLDER / "page.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
 def figures() -> None:
-    stored = EXAMPLES["astronaut"].run
-    compared = explore(ROOT / "assets/photos/astronaut.png", methods=["tnt", "tpt", "rlcf"], true_class="space shuttle")
+    stored = EXAMPLES["llama"].run
+    compared = explore(ROOT / "assets/photos/llama.png", methods=["tnt", "tpt", "vpt"], true_class="llama")
     for panel, run in {
         "mta-overview": stored,
         "filmstrip": stored,
@@ -40,7 +40,7 @@ def figures() -> None:
         "compare": compared,
     }.items():
         path = FOLDER / f"{panel}.png"
-        save_figure(run, path, panel, steps=[0, 10, 30, 50] if panel == "filmstrip" else [])
+        save_figure(run, path, panel, steps=[0, 10, 20, 50] if panel == "filmstrip" else [])
         with Image.open(path) as picture:
             picture.reduce(3).save(path, optimize=True)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tta_core.cli import main
 from tta_core.model.clip import Model
 
-embed = Model.embed_batch
+embed = Model.levels
 
 
 def held(*arguments):
@@ -17,5 +17,5 @@ def held(*arguments):
     return embed(*arguments)
 
 
-Model.embed_batch = held
+Model.levels = held
 sys.exit(main())

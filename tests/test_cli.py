@@ -79,7 +79,7 @@ def test_says_which_classes_it_read_before_it_encodes(command, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Model, "embed_batch", interrupt)
+    monkeypatch.setattr(Model, "levels", interrupt)
     outcome = command(CAT, "--classes", INPUTS / "classes/path_then_number.txt", "--device", "cpu")
     assert outcome == (130, "", "3 classes: “boat shed”, “chapel indoor”, “chapel outdoor”\n")
 

@@ -7,6 +7,7 @@ from tests.conftest import ROOT
 from tta_core.figures.palette import Palette
 from tta_core.panels.focus import Focus
 from tta_core.panels.story import view_story
+from tta_core.run.pipeline import solved
 from tta_core.ui.examples import EXAMPLES
 
 
@@ -23,16 +24,42 @@ def travel(run):
 def test_a_stored_run_equals_a_live_one(name):
     example = EXAMPLES[name]
     with_tnt = name == next(iter(EXAMPLES))  # ten float32 steps are slow, so one example stands for all
-    stored, live = example.run, example.compute(("mta", "tnt") if with_tnt else ("mta",))
-    assert (stored.recipe, stored.views[1:], stored.class_names) == (live.recipe, live.views[1:], live.class_names)
+    stored, live = example.run, example.compute(with_noise=with_tnt)
+    assert (stored.recipe, stored.views, stored.class_names) == (live.recipe, live.views, live.class_names)
     assert (stored.embeddings.views * live.embeddings.views).sum(1).min() > 0.9999
     for method in ("zero-shot", "meanshift", "mta"):
         torch.testing.assert_close(stored.trace(method).scores, live.trace(method).scores, atol=0.02, rtol=0)
-    assert stored.trace("tnt").steps == 10
+    assert ("tnt" in stored.traces) == example.stores_noise
+    best = [each["index"] for each in stored.top("mta", 2)]
+    torch.testing.assert_close(stored.patch_margins(*best), live.patch_margins(*best), atol=0.01, rtol=0.01)
     assert stored.seconds.keys() == stored.traces.keys()
     if with_tnt:
         assert stored.trace("tnt").selected_views.tolist() == live.trace("tnt").selected_views.tolist()
         torch.testing.assert_close(stored.trace("tnt").loss[:3], live.trace("tnt").loss[:3], atol=5e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake", "mean_is_right"),
+    [("llama", "ram", True), ("cardoon", "sea anemone", False), ("beetle", "tick", True), ("match", "torch", False)],
+)
+def test_a_plain_correction(name, mistake, mean_is_right):
+    run = solved(EXAMPLES[name].run, ["mean"])
+    assert (run.recipe.classes, run.recipe.views.corruption) == ("imagenet", "none")
+    assert answer(run, "zero-shot")["name"].startswith(mistake)
+    assert [run.mark(run.trace(each).answer) for each in ("mta", "mean")] == ["✓", "✓" if mean_is_right else "✗"]
+
+
+def test_only_trust_helps():
+    run = EXAMPLES["cardoon"].run
+    assert answer(run, "meanshift")["name"] == "sea anemone"
+    assert (run.view_probabilities.argmax(1) == run.class_index("sea anemone")).float().mean() > 0.5
+
+
+def test_many_crops_miss():
+    run = EXAMPLES["match"].run
+    black = [view for view in range(64) if run.picture(view).convert("L").getextrema()[1] < 60]
+    assert len(black) > 12
+    assert run.trace("mta").inlierness[-1, black].sum() < 0.05
 
 
 def test_outliers_fade():

@@ -28,7 +28,7 @@ from tta_core.panels.still import Choices
 from tta_core.ui.examples import EXAMPLES
 
 AWKWARD = ["<b>x</b>", "${1+1}", "=1+1", "50% a_b", "猫"]
-NAMES = [name for name in PANELS if name != "template-votes"]
+NAMES = [name for name in PANELS if name not in ("template-votes", "plane")]
 RUN = EXAMPLES["astronaut"].run
 
 
@@ -180,9 +180,10 @@ def test_the_numbers_are_the_traces():
 @pytest.mark.browser
 def test_class_names_stay_text(awkward):
     drawn = "".join(ElementTree.fromstring(export(awkward, PANELS["classes"], Choices(), "a.svg")).itertext())
-    assert all(name in drawn for name in AWKWARD)
+    printed = [name.replace("_", " ") for name in AWKWARD]
+    assert all(name in drawn for name in printed)
     page = pdf_page(awkward, "classes")
-    assert all(name in page.extract_text() for name in AWKWARD[:4])
+    assert all(name in page.extract_text() for name in printed[:4])
     assert all(font["/Subtype"] != "/Type3" for font in fonts(page))
     assert {row["class"] for row in rows(awkward, "classes")} == {"<b>x</b>", "${1+1}", "'=1+1", "50% a_b", "猫"}
 

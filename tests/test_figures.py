@@ -33,7 +33,9 @@ def points(trace):
     return np.column_stack([trace.x, trace.y])
 
 
-@pytest.mark.parametrize("panel", [name for name, panel in PANELS.items() if panel.figure and name != "template-votes"])
+@pytest.mark.parametrize(
+    "panel", [name for name, panel in PANELS.items() if panel.figure and name not in ("template-votes", "plane")]
+)
 def test_every_panel_is_a_valid_figure_for_any_photo(run, tiny, panel):
     blank = explore(Image.new("RGB", (1, 1)), methods=["mta", "tnt"], classes=CLASSES[:2], model=tiny, views=8)
     for each in (run, blank):
@@ -169,7 +171,7 @@ def test_class_names_stay_text_in_labels():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"panel": "pie"}, "Choose from mta-overview"),
+        ({"panel": "pie"}, "Choose from .*mta-overview"),
         ({"step": 999}, "from 0 to"),
         ({"colour": "red"}, "class, inlierness"),
         ({"font": "1"}, "Unknown option"),

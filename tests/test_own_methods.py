@@ -368,7 +368,7 @@ def test_vpt_equals_a_literal_implementation(tiny, tiny_name, photo):
 
 
 def test_only_the_methods_their_own_panels_and_the_defaults_name_one():
-    allowed = ("methods/", "panels/mta/", "panels/tnt/", "panels/registry.py", "viewpoint.py", "__init__.py")
+    allowed = ("methods/", "panels/mta/", "panels/tnt/", "panels/registry.py", "learn/", "viewpoint.py", "__init__.py")
     modules = tuple(f"tta_core.methods.{name.replace('-', '_')}" for name in BUILT_IN)
     naming = set()
     for path in (ROOT / "tta_core").rglob("*.py"):

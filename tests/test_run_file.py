@@ -56,7 +56,7 @@ def test_a_run_comes_back_whole(run, tmp_path):
     assert (loaded.recipe, loaded.views, loaded.provenance) == (run.recipe, run.views, run.provenance)
     assert loaded.image.tobytes() == run.image.tobytes()
     assert pack_run(loaded) == pack_run(run)
-    assert everything_drawn(loaded) == everything_drawn(replace(run, seconds=loaded.seconds))
+    assert everything_drawn(loaded) == everything_drawn(replace(run, seconds=loaded.seconds, patches=loaded.patches))
 
 
 def test_a_corrupted_photo_is_stored_beside_the_clean_one(tiny, photo):

@@ -56,7 +56,7 @@ def test_three_votes_against_three_without_the_noise_are_a_tie():
     ],
 )
 def test_ties_are_called_ties(ballots, sentence):
-    trace = replace(RUN.trace("tnt"), final_embeddings=RUN.embeddings.classes[ballots])
+    trace = replace(RUN.trace("tnt"), final_embeddings=torch.cat([RUN.embeddings.classes[ballots], torch.zeros(58, 512)]))
     assert re.fullmatch(sentence, story_of(replace(RUN, traces={**RUN.traces, "tnt": trace}), "tnt")["tnt_outcome"])
 
 
@@ -70,7 +70,11 @@ def test_a_class_with_no_votes_has_no_rank():
 @pytest.mark.parametrize(("affinity", "evenness"), [(16, 0.01), (4, 0.2), (0, 0.01), (0.25, 100)])
 def test_the_printed_equation_works_on_a_calculator(affinity, evenness):
     run = under(mta_lambda_affinity=affinity, mta_lambda_entropy=evenness)
-    story = {key: value for key, value in story_of(run).items() if key not in ("map_note", "barely_moves", "views")}
+    story = {
+        key: value
+        for key, value in story_of(run).items()
+        if key not in ("map_note", "map_gloss", "photo_note", "views")
+    }
     for step in (run.trace("mta").phases == 1).nonzero().flatten().tolist():
         told = resolve(story, {"step": step, "view": int(run.trace("mta").inlierness[step].argmax())})
         kernel, agreement = (round(told[key], told["support_decimals"]) for key in ("kernel", "agreement"))

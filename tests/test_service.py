@@ -47,7 +47,7 @@ def client(service):
 @pytest.fixture
 def gate(monkeypatch):
     """The model encodes a chunk of views only while this is set, or once for each of its `passes`."""
-    gate, embed = threading.Event(), Model.embed_batch
+    gate, embed = threading.Event(), Model.levels
     gate.passes = threading.Semaphore(0)
 
     def held(*arguments):
@@ -55,7 +55,7 @@ def gate(monkeypatch):
             pass
         return embed(*arguments)
 
-    monkeypatch.setattr(Model, "embed_batch", held)
+    monkeypatch.setattr(Model, "levels", held)
     yield gate
     gate.set()
 
@@ -191,7 +191,7 @@ def test_running_out_of_memory_is_a_message_and_the_next_request_works(client, m
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "embed_batch", exhaust)
+        patch.setattr(Model, "levels", exhaust)
         assert "ran out of memory" in Visitor(client).start().ending()["error"]
     assert Visitor(client).start().ending()["results"] == 1
 
@@ -224,7 +224,7 @@ def test_a_saved_run_has_every_tabs_settings_and_results_and_opens_as_it_was(cli
         view["zooms"],
     )
     again = other.set("compare").scene("compare")
-    assert again["about"]["complete"] == ["mta", "tnt", "compare"]
+    assert again["about"]["complete"] == ["mta", "tnt", "compare", "playground"]
     assert [str(each).count("/2 seeds") for each in (compared, again["figures"])] == [16, 16]
 
 
@@ -247,7 +247,7 @@ def test_a_method_that_was_cut_short_between_seeds_is_not_finished(client):
 
 def test_too_many_voters_hold_up_only_tnt(client):
     visitor = Visitor(client, "example:cat", tnt_voting_views="100")
-    assert visitor.scene()["about"]["complete"] == ["mta", "compare"]
+    assert visitor.scene()["about"]["complete"] == ["mta", "compare", "playground"]
     assert "more views than there are" in visitor.set("tnt").post("scene").json()["error"]
 
 

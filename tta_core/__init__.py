@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from tta_core.run.file import load_run as load_run
     from tta_core.run.file import save_run as save_run
     from tta_core.run.from_embeddings import explore_embeddings as explore_embeddings
+    from tta_core.run.from_embeddings import playground as playground
     from tta_core.run.pipeline import explore as explore
     from tta_core.run.record import Run as Run
     from tta_core.settings import setting as setting
@@ -51,6 +52,7 @@ _HOMES = {
     "load_image": "inputs.images",
     "load_model": "model.loading",
     "load_run": "run.file",
+    "playground": "run.from_embeddings",
     "plot": "export.stills",
     "save_figure": "export",
     "save_run": "run.file",

@@ -17,6 +17,7 @@ from tta_core.settings import Settings, setting
 Points = NDArray[np.float32]
 
 _UMAPS_KEPT = 64
+_PLACED_AMONG = 3
 _SAME_VIEW = 1e-4  # embeddings that differ by less are one point
 _one_fit_at_a_time = threading.Lock()  # concurrent fits abort the process under numba's workqueue layer
 _umap_warming, _umap_ready = threading.Event(), threading.Event()
@@ -66,18 +67,31 @@ class Layouts:
         self._embeddings = embeddings
         self._umaps = umaps or {}
 
+    def pca(self, later: Points) -> Points:
+        """`later` are further views, which move none of these."""
+        mean = self._embeddings.mean(0)
+        directions = (self._embeddings - mean).T @ self._pca
+        directions /= np.linalg.norm(directions, axis=0).clip(min=1e-12)
+        return np.concatenate([self._pca, (later - mean) @ directions])
+
     @cached_property
-    def pca(self) -> Points:
+    def _pca(self) -> Points:
         return pca(self._embeddings)
 
     def has_umap(self, settings: MapSettings) -> bool:
         return settings in self._umaps
 
-    def umap(self, settings: MapSettings) -> Points:
+    def umap(self, settings: MapSettings, later: Points) -> Points:
+        """A later view goes among its nearest, the nearer counting for more."""
         if settings not in self._umaps:
             kept = list(self._umaps.items())  # the first may be a stored one, which a refit might not reproduce
             self._umaps = dict([*kept[:1], *kept[1:][-_UMAPS_KEPT:], (settings, umap(self._embeddings, settings))])
-        return self._umaps[settings]
+        points, distances = self._umaps[settings], np.square(later[:, None] - self._embeddings).sum(-1)
+        nearest = distances.argsort(1, kind="stable")[:, :_PLACED_AMONG]
+        weights = np.take_along_axis(distances, nearest, 1).clip(min=1e-9) ** -2
+        return np.concatenate(
+            [points, np.einsum("ln,lnd->ld", weights / weights.sum(1, keepdims=True), points[nearest])]
+        )
 
 
 def place_mode(mode_weights: Points, points: Points) -> Points:

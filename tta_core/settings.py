@@ -70,6 +70,10 @@ class Spec:
         return f"{first.lower() if first.istitle() else first}{space}{rest} {self.show(value)}"
 
 
+def whole_number(label: str, value: object, last: int) -> int:
+    return int(Spec(0, label, "", limits=(0, last)).check(value))
+
+
 def _real(value: str | float) -> float:
     """Also reads a fraction, since pixel bounds are written as 1/255."""
     numerator, slash, denominator = str(value).partition("/")

@@ -60,7 +60,7 @@ class ViewSettings(Settings):
 class View:
     """A box on the photo, in pixels."""
 
-    kind: Literal["original", "crop", "supplied", "embedding"]  # the last two are not cut from the photo
+    kind: Literal["original", "crop", "drawn", "supplied", "embedding", "point"]  # the first three are of the photo
     left: int
     top: int
     width: int

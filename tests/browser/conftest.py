@@ -84,11 +84,25 @@ def click(page, selector):
     settle(page)
 
 
+DRAWERS = {"chart": "charts", "tnt_chart": "charts"} | dict.fromkeys(
+    ("projection", "marks", "colour", "zoom", "gain"), "views"
+)
+
+
+def open_drawer(page, name):
+    if state(page, "more") != name:
+        page.locator(f"[data-set=more][value={name}]").click()
+        page.wait_for_function("!TTA.page.player.drawing")
+
+
 def choose(page, key, value):
+    if key in DRAWERS:
+        open_drawer(page, DRAWERS[key])
     click(page, f"[data-set={key}][value={value}]")
 
 
 def enter(page, name, value):
+    open_drawer(page, "settings")
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     page.fill(f"[name={name}]", str(value))
     if name == "classes":

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import serving, settle
-from tests.browser.conftest import choose, click, drawn, saved_run, text, type_in, upload
+from tests.browser.conftest import choose, click, drawn, open_drawer, saved_run, text, type_in, upload
 from tests.conftest import PHOTOS, ROOT
 from tests.own_methods import Sharpen
 from tta_core import explore_embeddings
@@ -20,6 +20,7 @@ def server(tiny_name):
 
 
 def pick(page, menu, label):
+    open_drawer(page, "settings")
     page.select_option(f"[name={menu}]", label=label)
     settle(page)
 
@@ -33,7 +34,7 @@ def offered(page, menu):
 
 
 def test_a_path_leads_the_map_and_follows_its_control_a_link_and_a_reload(visit, server):
-    page = visit(server.url)
+    page = visit(server.url + "?more=settings")
     assert offered(page, "lead") == ["Mean", "MeanShift", "Threshold", "MTA", "Sharpen", "MTA (λ = 1)"]
     assert page.locator("[name=sharpen_rounds]").is_hidden()
     pick(page, "lead", "Sharpen")
@@ -41,6 +42,7 @@ def test_a_path_leads_the_map_and_follows_its_control_a_link_and_a_reload(visit,
     assert key(page) == ["MTA", "Sharpen"]
     assert text(page, ".step-label") == "Step 3 of 3"
     assert text(page, "[data-caption]").startswith("Sharpen ")
+    choose(page, "more", "charts")
     assert page.locator("[data-set=chart]:visible").all_text_contents() == ["Views", "Classes"]
     assert len(drawn(page, "effective-views", 0)["y"]) == 4
     given = next(iter(EXAMPLES.values())).run.embeddings
@@ -55,6 +57,7 @@ def test_a_path_leads_the_map_and_follows_its_control_a_link_and_a_reload(visit,
     for each in (page, visit(page.url)):
         assert (key(each), each.input_value("[name=sharpen_rounds]")) == (["Sharpen"], "3")
     pick(page, "lead", "MTA")
+    choose(page, "more", "charts")
     assert len(drawn(page, "climb", 0)["y"]) > 5
 
 

@@ -16,6 +16,7 @@ test("a link carries the settings, pins, zooms and costly rows", () => {
     step: 7,
     tnt_step: 2,
     selected: 0,
+    rival: 3,
     callouts: [4, 1],
     zooms: {
       map: [

@@ -18,6 +18,8 @@ function actions(world, pick, uploads) {
     views: () => world.set({ views: pick(["3", "8", "32", "64"]) }, pick([true, false])),
     setting: () =>
       world.set(pick([{ lambda: pick(["1", "4"]) }, { steps: pick(["10", "20"]) }, { tau: pick(["0", "1"]) }])),
+    edit: () => world.send({ type: "edit", settings: { left_out: pick(["", "3"]) } }),
+    undoEdit: () => world.send({ type: "undoEdit" }),
     classes: () => world.send({ type: "change", changes: { classes: pick([null, "x\ny"]) } }),
     tab: () => world.look({ tab: pick(["mta", "tnt", "compare"]) }),
     chart: () => world.look({ options: { chart: pick(["climb", "grid"]) } }),

@@ -6,7 +6,18 @@ import { exampleQuestion } from "../../tta_core/ui/script/question.js";
 import { freshStart, initialState, reduce, savedOf } from "../../tta_core/ui/script/reducer.js";
 
 const form = (settings = {}, classes = null) => ({
-  settings: { model: "B", views: "64", lambda: "4", steps: "10", tau: "0", noise: "none", true_class: "", ...settings },
+  settings: {
+    model: "B",
+    views: "64",
+    lambda: "4",
+    steps: "10",
+    tau: "0",
+    noise: "none",
+    true_class: "",
+    left_out: "",
+    start: "0",
+    ...settings,
+  },
   classes,
   coop: null,
   extras: [],
@@ -31,6 +42,7 @@ export const config = {
     blurred: { title: "Blurred", form: form({ noise: "blur" }, "a\nb") },
   },
   models: ["B"],
+  no_edits: { left_out: "", start: "0" },
   max_callouts: 4,
 };
 

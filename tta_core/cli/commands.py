@@ -28,7 +28,6 @@ from tta_core.run.from_embeddings import explore_npz
 from tta_core.run.pipeline import run_recipe, solved
 from tta_core.run.recipe import Recipe
 from tta_core.run.record import Run
-from tta_core.ui.deploy import deploy as upload
 from tta_core.words import counted
 
 FIGURE_OPTIONS = ("projection", "colour", "marks", "zoom")
@@ -48,10 +47,10 @@ def serve(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     if options.save:
-        _check_destination(options.save, [options.image, options.classes, options.coop, *options.extra])
+        check_destination(options.save, [options.image, options.classes, options.coop, *options.extra])
     classes = load_classes(options.classes or IMAGENET)
     recipe, methods = Recipe(classes=classes).asking(_methods(options), given_settings(options))
-    with _progress_bar(preview(classes) if options.classes else "") as report:
+    with progress_bar(preview(classes) if options.classes else "") as report:
         if options.image.lower().endswith(".npz"):
             result = explore_npz(options.image, recipe, methods)
         else:
@@ -66,7 +65,7 @@ def run(options: Namespace) -> None:
 def figure(options: Namespace) -> None:
     for path in options.output:
         format_of(path)
-        _check_destination(path, [options.run])
+        check_destination(path, [options.run])
     stored = load_run(options.run)
     named = {role: method_from(text) for role, text in given(options, ("method", "against")).items()}
     # A built-in method keeps the run's settings, so one that is given with others is a second use of it.
@@ -75,7 +74,7 @@ def figure(options: Namespace) -> None:
     has_own = any(method.name in stored.traces for method in recipe.methods.added)
     wanted = [name for name in choices.values() if name in recipe.methods.quick]
     result = solved(stored, wanted if has_own else [*wanted, *DEFAULT_METHODS], recipe)
-    choices |= given(options, ("size", "step", "steps", "view", "callouts", *FIGURE_OPTIONS))
+    choices |= given(options, ("size", "step", "steps", "view", "for_class", "rival", "callouts", *FIGURE_OPTIONS))
     for path in options.output:
         usual = default_panel(result if named else stored, format_of(path), choices.get("method"))
         save_figure(result, path, options.panel or usual.name, **choices)
@@ -84,15 +83,15 @@ def figure(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     data = read_folder(options.folder, options.classes)
     chosen = given(options, ("coop", "limit", *_MODEL)) | given_settings(options)
-    with _progress_bar(data.preview, logged=True) as report:
+    with progress_bar(data.preview, logged=True) as report:
         summary = evaluation.evaluate(data, options.out, methods=_methods(options), on_progress=report, **chosen)
     print(json.dumps(summary) if options.json else tables.terminal(summary))
 
 
 def train_prompt(options: Namespace) -> None:
-    _check_destination(options.output, [options.folder, options.classes])
+    check_destination(options.output, [options.folder, options.classes])
     data = read_folder(options.folder, options.classes, "train")
-    with _progress_bar(data.preview, logged=True) as report:
+    with progress_bar(data.preview, logged=True) as report:
         chosen = given(options, (*_MODEL, *training.TrainingSettings.specs()))
         scores = training.train_prompt(data, options.output, on_progress=report, **chosen)
     lines = [
@@ -104,11 +103,7 @@ def train_prompt(options: Namespace) -> None:
     print(json.dumps(scores) if options.json else "\n".join(lines))
 
 
-def deploy(options: Namespace) -> None:
-    print(upload(options.space, options.hardware, private=options.private))
-
-
-def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
+def check_destination(path: Path, inputs: Sequence[str | None]) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
     if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
@@ -116,7 +111,7 @@ def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
 
 
 @contextmanager
-def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[OnProgress]:
+def progress_bar(opening: str, *, logged: bool = False) -> Iterator[OnProgress]:
     """One bar for each stage, with the time left. Off a terminal, only long jobs show it, and seldom.
 
     The `opening` comes with the first report: after the input has passed its checks, and before the slow work.

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tta_core.cli import commands
+from tta_core.cli import commands, publishing
 from tta_core.cli.flags import add_groups, add_methods, add_specs
 from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
@@ -16,7 +16,6 @@ from tta_core.panels.options import OPTIONS, SIZES
 from tta_core.panels.registry import PANELS
 from tta_core.run.file import SUFFIX
 from tta_core.run.recipe import Recipe
-from tta_core.ui.deploy import HARDWARE
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -59,6 +58,8 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     figure.add_argument("--size", choices=SIZES, help="(default: column; double for an overview; slide for a film)")
     figure.add_argument("--step", type=int, metavar="N", help="a row of the trace (default: the last)")
     figure.add_argument("--steps", type=int, nargs="+", metavar="N", help="the frames of a filmstrip")
+    figure.add_argument("--for-class", metavar="NAME", help="the class that the evidence is for (default: the answer)")
+    figure.add_argument("--rival", metavar="NAME", help="and the class that it is against")
     figure.add_argument("--view", type=int, metavar="N", help="mark this view")
     figure.add_argument(
         "--callout", type=int, action="append", dest="callouts", metavar="N", help="show this view's crop"
@@ -67,7 +68,7 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
         figure.add_argument(f"--{name}", choices=OPTIONS[name])
     figure.add_argument("--method", metavar="METHOD", help=f"the one to draw: {FORMS} (default: the run's own)")
     figure.add_argument("--against", metavar="METHOD", help="a second path for the map, or none")
-    add_groups(figure, ("compare", "map"), "the run's own")
+    add_groups(figure, ("compare", "edits", "map"), "the run's own")
     add_methods(figure, [method for method in offered.methods.owners if method.is_quick], "the run's own")
 
     evaluate = command("evaluate", commands.evaluate, "measure methods on a labelled folder")
@@ -78,10 +79,7 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     train.add_argument("-o", "--output", required=True, type=Path, metavar="PROMPT", help="such as prompt.safetensors")
     add_specs(train, TrainingSettings.specs())
 
-    deploy = command("deploy", commands.deploy, "upload this checkout as a Hugging Face Space")
-    deploy.add_argument("space", metavar="USER/NAME")
-    deploy.add_argument("--hardware", choices=HARDWARE, default="zerogpu", help="(default: zerogpu)")
-    deploy.add_argument("--private", action="store_true")
+    publishing.add_commands(command)
 
     for each in (evaluate, train):
         each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a file of paths and labels")
@@ -91,7 +89,9 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     for each in (run, evaluate):
         each.add_argument("--method", action="append", default=argparse.SUPPRESS, metavar="METHOD", help=methods)
         each.add_argument("--coop", metavar="PROMPT", help="a CoOp prompt file or checkpoint")
-        add_groups(each, ("views", "prompt", "compare", "map") if each is run else ("views", "prompt", "compare"))
+        add_groups(
+            each, ("views", "prompt", "compare", "edits", "map") if each is run else ("views", "prompt", "compare")
+        )
         add_methods(each, offered.methods.owners)
     for each in (run, evaluate, train):
         each.add_argument("--json", action="store_true", help="print only JSON")

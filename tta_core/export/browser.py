@@ -31,9 +31,9 @@ class Renderer:
     def render(self, figure: Figure, kind: str, scale: float) -> bytes:
         return self._guarded(self._render(figure, kind, scale))
 
-    def print(self, svg: str, width: float, height: float) -> bytes:
-        """A PDF of this many inches. kaleido's own has a margin, which shrinks the figure and cuts off its foot."""
-        return self._guarded(self._print(svg, width, height))
+    def print(self, svgs: list[str], width: float, height: float) -> bytes:
+        """A page of this many inches for each. kaleido's own has a margin, which shrinks a figure and cuts it off."""
+        return self._guarded(self._print(svgs, width, height))
 
     def _guarded(self, work: Coroutine[Any, Any, bytes]) -> bytes:
         from kaleido.errors import ChromeNotFoundError
@@ -70,16 +70,17 @@ class Renderer:
         size = {key: figure["layout"][key] for key in ("width", "height")}
         return await (await self._browser()).calc_fig(figure, opts={"format": kind, "scale": scale, **size})
 
-    async def _print(self, svg: str, width: float, height: float) -> bytes:
+    async def _print(self, svgs: list[str], width: float, height: float) -> bytes:
         browser = await self._browser()
         tab = await browser.create_tab()
-        style = f"@page {{ size: {width}in {height}in; margin: 0 }} * {{ margin: 0 }} body > svg {{ position: fixed }}"
-        page = f"<style>{style}</style>{svg}"
+        style = f"@page {{ size: {width}in {height}in; margin: 0 }} * {{ margin: 0 }}"
+        style += " body > div { height: 100vh; contain: strict; break-after: page }"
+        page = f"<!doctype html><style>{style}</style>" + "".join(f"<div>{svg}</div>" for svg in svgs)
         loaded = "Promise.all([...document.querySelectorAll('image')].map((image) => image.decode()))"
         await tab.send_command("Page.setDocumentContent", {"frameId": tab.target_id, "html": page})
         await tab.send_command("Runtime.evaluate", {"expression": loaded, "awaitPromise": True})
         printed = await tab.send_command(
-            "Page.printToPDF", {"preferCSSPageSize": True, "printBackground": True, "pageRanges": "1"}
+            "Page.printToPDF", {"preferCSSPageSize": True, "printBackground": True, "pageRanges": f"1-{len(svgs)}"}
         )
         await browser.close_tab(tab)
         return base64.b64decode(printed["result"]["data"])

@@ -13,11 +13,12 @@ from tta_core.inputs.classes import IMAGENET
 from tta_core.methods.built_in import REFERENCE
 from tta_core.methods.roster import group_of
 from tta_core.methods.traces import VOTE_SHARE
-from tta_core.panels.panel import Panel
+from tta_core.panels.panel import NOTHING, Panel
 from tta_core.panels.still import Still
 from tta_core.run.attachments import context_of
 from tta_core.run.record import Run
 from tta_core.views import ViewSettings
+from tta_core.words import counted
 
 
 def caption(still: Still) -> str:
@@ -32,9 +33,10 @@ def caption(still: Still) -> str:
         parts += [f"({x}) {_shows(still, part)}" for x, part in zip(ascii_lowercase, panel.parts(still), strict=False)]
     else:
         parts.append(_shows(still, panel))
-    parts.append(f"Zero-shot CLIP predicts {_answer(run, run.trace(REFERENCE).scores)}.")
+    first = "The start alone gives" if run.is_plane else "Zero-shot CLIP predicts"
+    parts.append(f"{first} {_answer(run, run.trace(REFERENCE).scores)}.")
     drawn = list(run.traces) if panel.shows_every_method else []
-    if panel.needs.clock and focus.trace.finished:
+    if panel.needs is not NOTHING and focus.trace.finished:
         parts.append(_outcome(still, steps[-1]))
         drawn = [focus.name, *filter(None, [focus.against])]
     return " ".join([*parts, settings_sentence(run, drawn, with_umap="umap" in focus.layouts)])
@@ -42,10 +44,13 @@ def caption(still: Still) -> str:
 
 def _shows(still: Still, panel: Panel) -> str:
     focus, path = still.focus, still.focus.trace.path
+    if callable(panel.caption):
+        return panel.caption(focus) + "."
     words = {"label": focus.label, "projection": still.state["projection"].upper()}
     words |= {"point": path.point_name, "trust": path.trust_name} if path else {}
     words["against"] = f", and the dashed line that of {focus.other.label}" if focus.other else ""
-    return panel.caption.format(**words) + "."
+    ghost = panel.needs_layout and focus.name in focus.run.ghosts
+    return panel.caption.format(**words) + ("; the pale line is its path without the edits." if ghost else ".")
 
 
 def _answer(run: Run, scores: Tensor) -> str:
@@ -69,7 +74,7 @@ def settings_sentence(run: Run, methods: Iterable[str], *, with_umap: bool = Fal
     """What made the run, with those methods' settings."""
     recipe, views = run.recipe, run.recipe.views
     kind = "ImageNet classes" if recipe.classes == IMAGENET else "classes"
-    facts = [f"{len(run.views)} views", f"{len(run.class_names):,} {kind}"]
+    facts = [counted(len(run.views), "point" if run.is_plane else "view"), f"{len(run.class_names):,} {kind}"]
     if recipe.extras:
         facts.append(f"{len(recipe.extras)} of the views are extra images")
     for name in ("smallest_crop", "flip", "augmix"):
@@ -86,6 +91,8 @@ def settings_sentence(run: Run, methods: Iterable[str], *, with_umap: bool = Fal
         ]
     if views.corruption != "none":
         facts.append(f"{CORRUPTIONS[views.corruption].label} at severity {views.severity}")
+    if edits := recipe.edits.in_words():
+        facts.append(f"with {', '.join(edits)}")
     if with_umap:
         facts += recipe.map.stated()
     return "; ".join([*facts, *_method_settings(run, methods)]) + "."

@@ -3,7 +3,7 @@
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 import numpy as np
@@ -40,7 +40,11 @@ def _inches(figure: Figure, size: str) -> tuple[float, float]:
 
 
 def pdf_of(figure: Figure, size: str) -> bytes:
-    return renderer().print(svg_of(figure, size).decode(), *_inches(figure, size))
+    return pdf_of_pages([figure], size)
+
+
+def pdf_of_pages(figures: Sequence[Figure], size: str) -> bytes:
+    return renderer().print([svg_of(figure, size).decode() for figure in figures], *_inches(figures[0], size))
 
 
 def svg_of(figure: Figure, size: str) -> bytes:

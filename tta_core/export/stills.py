@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from tta_core.panels.panel import Panel
 from tta_core.panels.registry import FOR_A_PLOT, panel_named, usual_panel
-from tta_core.panels.still import Choices, Still
+from tta_core.panels.still import Choices, Still, focus_for
 from tta_core.run.pipeline import solved
 from tta_core.run.record import Run
+from tta_core.run.what_if import with_outcomes
 
 if TYPE_CHECKING:
     import plotly.graph_objects
@@ -19,6 +20,8 @@ def with_named_methods(run: Run, choices: Choices) -> Run:
 
 
 def still_of(run: Run, panel: Panel, choices: Choices) -> Still:
+    if panel.needs_layout and choices.options.get("colour") == "outcome":
+        run = with_outcomes(run, focus_for(run, panel, choices.method).name)
     return Still(solved(run, run.recipe.methods.quick) if panel.shows_every_method else run, panel, choices)
 
 
@@ -26,7 +29,7 @@ def plot(run: Run, panel: str | None = None, **choices: Any) -> "plotly.graph_ob
     """A panel as a Plotly figure, at the last step unless told otherwise. By default, the map if the run has a path.
 
     The choices are `method`, `against`, `step`, `steps`, `size`, `view`, `callouts`, `projection`, `colour`, `marks`,
-    `zoom` and `theme`.
+    `zoom`, `theme`, and for the evidence, `for_class` and `rival`.
     """
     import plotly.graph_objects
 

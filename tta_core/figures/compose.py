@@ -92,7 +92,7 @@ class _Placement:
         for letter in "xy":
             reference = item.get(f"{letter}ref", letter)
             references = reference if isinstance(reference, list) else [reference] * 2
-            renamed = [each if each == "paper" else self.axis(each) for each in references]
+            renamed = [re.sub(r"^[xy]\d*", lambda axis: self.axis(axis[0]), each) for each in references]
             placed[f"{letter}ref"] = renamed if isinstance(reference, list) else renamed[0]
             for key, used in ((letter, references[0]), (f"{letter}0", references[0]), (f"{letter}1", references[1])):
                 if key in item and used == "paper":

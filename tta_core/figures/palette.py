@@ -21,6 +21,8 @@ class Palette:
         for answer in answers:
             if answer not in leading and spare:
                 leading[spare.pop()] = answer
+        if run.is_plane:  # a drag must not swap them
+            leading = sorted(leading)
         self.colours = dict(zip(leading, CLASS_COLOURS, strict=False))
         self.predicted: list[int] = predicted.tolist()
 

@@ -18,7 +18,23 @@ def for_screen(image: Image.Image) -> str:
 
 
 def photo(run: Run) -> Asset:
-    return Asset(f"photo-{digest(run.embeddings.views, run.views)}", partial(for_screen, run.photo))
+    return Asset(
+        f"photo-{digest(run.embeddings.views[: run.fitted_count], run.views[: run.fitted_count])}",
+        partial(for_screen, run.photo),
+    )
+
+
+def faded_photo(run: Run) -> Asset:
+    """In pale greys, so that the only colours on it are the evidence's."""
+
+    def make() -> str:
+        return for_screen(run.photo.convert("L").point(lambda level: 58 + 0.76 * level))
+
+    return Asset(f"{photo(run).id}-faded", make)
+
+
+def _name(run: Run, view: int) -> str:
+    return digest(run.views[view]) if run.views[view].kind == "drawn" else str(view)
 
 
 def thumbnails(run: Run) -> list[Asset]:
@@ -26,7 +42,7 @@ def thumbnails(run: Run) -> list[Asset]:
         return data_uri(crops.quick_picture(view), "jpeg")
 
     source, crops = photo(run).id, run.crops(THUMBNAIL_SIDE)
-    return [Asset(f"{source}-{view}", partial(make, view)) for view in range(len(run.views))]
+    return [Asset(f"{source}-{_name(run, view)}", partial(make, view)) for view in range(len(run.views))]
 
 
 def exact_views(run: Run) -> list[Asset]:
@@ -36,7 +52,7 @@ def exact_views(run: Run) -> list[Asset]:
         return data_uri(run.picture(view))
 
     source = photo(run).id
-    return [Asset(f"{source}-{view}-exact", partial(make, view)) for view in range(len(run.views))]
+    return [Asset(f"{source}-{_name(run, view)}-exact", partial(make, view)) for view in range(len(run.views))]
 
 
 def icon(image: Image.Image, side: int = 96) -> str:

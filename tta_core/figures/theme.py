@@ -1,6 +1,7 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe palette, on light or dark."""
 
 import html
+import re
 import unicodedata
 from typing import Any
 
@@ -29,7 +30,9 @@ COLOURS = {  # light and dark. The player's styles have each as a variable of th
     "alarm": ("#b3261e", "#ff9d94"),
     "highlight": (HIGHLIGHT, HIGHLIGHT),
 }
-INK, MUTED, RULE, PAPER, AGREES = (themed(*COLOURS[name]) for name in ("ink", "muted", "rule", "paper", "agrees"))
+INK, MUTED, RULE, PAPER = (themed(*COLOURS[name]) for name in ("ink", "muted", "rule", "paper"))
+NEAR, ALARM = themed(*COLOURS["near"]), themed(*COLOURS["alarm"])
+VEIL = themed("rgba(255,255,255,0.72)", "rgba(23,28,37,0.72)")  # behind a label that may lie over marks
 
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 OTHER_COLOUR = "#a9b1bc"
@@ -56,6 +59,17 @@ def plain(text: str, width: int = 30) -> str:
             text = text[: position - 1].rstrip() + "…"
             break
     return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def class_label(name: str, width: int = 30) -> str:
+    """A long name loses its middle, since those that begin alike mostly differ at the end."""
+    name = name.replace("_", " ")
+    if len(name) > width:
+        name = re.sub(r" \(.*\)$", "", name)  # such as ImageNet's "ram (adult male sheep)"
+    if len(name) > width and name.isascii():
+        ending = (width - 1) * 2 // 5
+        name = f"{name[: width - 1 - ending].rstrip()}…{name[-ending:].lstrip()}"
+    return plain(name, width)
 
 
 def printed_label(label: str, width: int = 30) -> str:

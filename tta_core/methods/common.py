@@ -1,7 +1,8 @@
 """What methods share: their input, CLIP's prediction for an embedding, and ways to choose views."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import torch
 from numpy.typing import ArrayLike
@@ -17,6 +18,19 @@ class Embeddings:
     classes: Tensor  # K × D, unit rows
     logit_scale: float
     templates: Tensor | None = None  # 80 × K × D in float16, of which `classes` is then the mean
+    order: tuple[int, ...] | None = None  # the views that methods see, the start first, if that is not all of them
+
+    @property
+    def kept(self) -> list[int]:
+        return list(range(len(self.views))) if self.order is None else sorted(self.order)
+
+    @property
+    def start(self) -> int:
+        return 0 if self.order is None else self.order[0]
+
+    def seen(self, order: Sequence[int] | None = None) -> "Embeddings":
+        """A copy with only those views, by default the `order`."""
+        return replace(self, views=self.views[list(order or self.order or self.kept)], order=None)
 
     @property
     def encoded_classes(self) -> Tensor:
@@ -24,7 +38,7 @@ class Embeddings:
 
     def to(self, device: str | torch.device) -> "Embeddings":
         templates = None if self.templates is None else self.templates.to(device)
-        return Embeddings(self.views.to(device), self.classes.to(device), self.logit_scale, templates)
+        return replace(self, views=self.views.to(device), classes=self.classes.to(device), templates=templates)
 
     def logits(self, embeddings: Tensor) -> Tensor:
         return self.logit_scale * (embeddings @ self.classes.T)

@@ -26,6 +26,7 @@ class Encoder:
     template: str = DEFAULT_TEMPLATE
     context: Tensor | None = None  # a trained prompt's vectors
     helper: "Model | None" = None
+    explains: bool = False  # whether anyone will look at where a method acted; an evaluation does not
 
     @property
     def device(self) -> torch.device:
@@ -46,6 +47,11 @@ class Encoder:
     def embed(self, pixels: Tensor, *, noise: Tensor | None = None, tokens: Tensor | None = None) -> Tensor:
         """Unit embeddings. A gradient reaches whichever of the three asks for it."""
         return self.model.embed(pixels, noise, tokens)
+
+    def patch_shares(self, pixels: Tensor, noise: Tensor | None = None) -> Tensor:
+        """n × rows × columns × D: what each patch adds directly to its view's embedding."""
+        chunks = self.model.in_chunks(lambda rows: self.model.embed_with_shares(pixels[rows], noise)[1], len(pixels))
+        return torch.cat(list(chunks)).float()
 
     def embedding_all(self, noise: Tensor, stage: str) -> Generator[Progress, None, Tensor]:
         """Every view with the noise, and no gradient. It reports as it goes, so use `yield from`."""

@@ -121,7 +121,8 @@ class MTA(MTASettings, Method):
         held, points = _grids.get(embeddings, (None, []))
         if held != wanted:
             lambdas = torch.cartesian_prod(torch.tensor(LAMBDAS), torch.tensor(LAMBDA_YS)).split(1, dim=1)
-            last = self._batch(embeddings.views, embeddings.probabilities(embeddings.views), *lambdas).now
+            f = embeddings.seen().views
+            last = self._batch(f, embeddings.probabilities(f), *lambdas).now
             scores, tops = embeddings.probabilities(normalize(last.m, dim=1)).max(1)
             points = list(map(GridPoint, tops.tolist(), scores.tolist(), effective_count(last.y).tolist()))
             _grids[embeddings] = wanted, points

@@ -15,6 +15,7 @@ from tta_core.errors import MethodError, TTAError, first_line
 from tta_core.methods.base import Method, Step
 from tta_core.methods.common import Embeddings, only_original
 from tta_core.methods.encoder import Encoder
+from tta_core.methods.subsets import renumbered
 from tta_core.methods.traces import StepTrace, Trace
 from tta_core.model.device import memory_errors
 from tta_core.progress import Progress
@@ -24,13 +25,25 @@ _SUM_TOLERANCE = 1e-3
 
 
 def solve(method: Method, embeddings: Embeddings) -> Trace:
+    """Only a path takes another start. To any other method, the first view is the original."""
     *_, trace = running(method, embeddings)
+    if embeddings.start and isinstance(trace, Trace) and not trace.path:
+        *_, trace = running(method, replace(embeddings, order=tuple(embeddings.kept)))
     assert isinstance(trace, Trace)
     return trace
 
 
 def running(method: Method, embeddings: Embeddings, encoder: Encoder | None = None) -> Iterator[Progress | Trace]:
     """Its progress, and any unfinished traces, and last its trace."""
+    if embeddings.order is None:
+        yield from _running(method, embeddings, encoder)
+        return
+    order = embeddings.kept if encoder else list(embeddings.order)
+    for event in _running(method, embeddings.seen(order), encoder and replace(encoder, pixels=encoder.pixels[order])):
+        yield event if isinstance(event, Progress) else renumbered(event, order, len(embeddings.views))
+
+
+def _running(method: Method, embeddings: Embeddings, encoder: Encoder | None) -> Iterator[Progress | Trace]:
     steps, trace = _Steps(method, embeddings), None
     events = _events(method, embeddings, encoder)
     while True:

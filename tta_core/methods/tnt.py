@@ -10,12 +10,12 @@ At the end all views are encoded with ξ, and the K′ most confident vote at te
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
+from torch.nn.functional import avg_pool2d, one_hot
 
 from tta_core.errors import InputError
 from tta_core.methods.base import Method, Sweep
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 VOTERS = (1, 6, 12, 24, 32, 64)  # the paper's Table 5
 TEMPERATURES = (9e-5, 9e-4, 9e-3, 9e-2, 9e-1)  # and its Table 7
+_GRADIENT_CELL = 8  # pixels
 Rules = list[tuple[int, float]]  # K′ and τ
 
 
@@ -48,21 +49,29 @@ def loss_terms(embeddings: Embeddings, f: Tensor, settings: TNTSettings) -> Tens
     return torch.stack([uncertainty, spread, total])
 
 
+class Update(NamedTuple):
+    noise: Tensor  # the next
+    f: Tensor  # the tuning views' embeddings under this one
+    terms: Tensor
+    gradients: Tensor  # for each view
+
+
 def tnt_step(
     embeddings: Embeddings, settings: TNTSettings, model: "Model", tuning_pixels: Tensor, noise: Tensor
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The next noise, with the embeddings and loss terms at this one. No other view has a gradient, so none is run."""
-    variable = noise.clone().requires_grad_()
-    f = model.embed(tuning_pixels, variable)
+) -> Update:
+    """No other view has a gradient, so none is run. Each has a copy of the noise, which shows its part of the sum."""
+    copies = noise.repeat(len(tuning_pixels), 1, 1, 1).requires_grad_()
+    f = model.embed(tuning_pixels, copies)
     terms = loss_terms(embeddings, f, settings)
-    (gradient,) = torch.autograd.grad(terms[-1], variable)
-    updated = (noise - settings.rate * gradient.sign()).clamp(-settings.epsilon, settings.epsilon)
-    return updated, f.detach(), terms.detach()
+    (gradients,) = torch.autograd.grad(terms[-1], copies)
+    updated = (noise - settings.rate * gradients.sum(0).sign()).clamp(-settings.epsilon, settings.epsilon)
+    return Update(updated, f.detach(), terms.detach(), gradients)
 
 
 def vote(embeddings: Embeddings, f: Tensor, count: int, temperature: float) -> tuple[Tensor, Tensor]:
     """The `count` most confident rows of f, and the mean of their softmax(f·t / τ)."""
-    voters = most_confident(embeddings.logits(f), count)
+    kept = torch.tensor(embeddings.kept, device=f.device)
+    voters = kept[most_confident(embeddings.logits(f[kept]), count)]
     similarity = f[voters] @ embeddings.classes.T
     if temperature < torch.finfo(f.dtype).tiny:
         ballots = one_hot(similarity.argmax(1), similarity.shape[1]).float()
@@ -74,6 +83,16 @@ def vote(embeddings: Embeddings, f: Tensor, count: int, temperature: float) -> t
 def vote_sweep(trace: TNTTrace, embeddings: Embeddings, rules: Rules) -> Tensor:
     """rules × K: the final vote under each."""
     return torch.stack([vote(embeddings, trace.final_embeddings, *rule)[1] for rule in rules])
+
+
+def _with_evidence_shift(
+    trace: TNTTrace, embeddings: Embeddings, encoder: Encoder, f: Tensor, noise: Tensor
+) -> TNTTrace:
+    gains = (embeddings.probabilities(f) - embeddings.probabilities(embeddings.views[trace.selected_views])).mean(0)
+    pair, pixels = gains.argsort(descending=True, stable=True)[[0, -1]], encoder.views(trace.selected_views)
+    gained, lost = embeddings.logit_scale * embeddings.classes[pair]
+    shift = (encoder.patch_shares(pixels, noise) - encoder.patch_shares(pixels)) @ (gained - lost)
+    return replace(trace, shifted_classes=pair.cpu(), evidence_shift=shift.cpu())
 
 
 def _table_answers(method: "TNT", trace: TNTTrace, embeddings: Embeddings) -> list[int]:
@@ -97,7 +116,7 @@ class TNT(TNTSettings, Method):
         noise = first_noise(encoder.pixels.shape[1:], self.epsilon, encoder.seed).to(encoder.device)
         noisy = yield from encoder.embedding_all(noise, "Choosing TNT's views")
         selected = most_confident(embeddings.logits(noisy), self.tuning_views).cpu()
-        tuning_pixels = encoder.views(selected)
+        tuning_pixels, gradient_sizes = encoder.views(selected), []
 
         count, nothing = self.steps + 1, torch.empty(0)
         noises, losses = torch.empty(count, *noise.shape), torch.empty(3, count)
@@ -110,12 +129,16 @@ class TNT(TNTSettings, Method):
 
         for step in range(self.steps):
             yield Progress("Tuning the noise", step, self.steps)
-            updated, f, terms = tnt_step(embeddings, self, encoder.model, tuning_pixels, noise)
+            updated, f, terms, gradients = tnt_step(embeddings, self, encoder.model, tuning_pixels, noise)
             yield record(step, noise, f, terms)
             noise = updated
+            gradient_sizes.append(avg_pool2d(gradients.abs().mean(1), _GRADIENT_CELL))
 
         final = yield from encoder.embedding_all(noise, "Encoding views with the final noise")
         trace = record(self.steps, noise, final[selected], loss_terms(embeddings, final[selected], self))
+        trace = replace(trace, gradient_sizes=torch.stack(gradient_sizes).mean(0).cpu())
+        if encoder.explains and encoder.model.gives_evidence:
+            trace = _with_evidence_shift(trace, embeddings, encoder, final[selected], noise)
         yield self._with_votes(replace(trace, final_embeddings=final.cpu()), embeddings)
 
     def vote(self, embeddings: Embeddings, f: Tensor) -> tuple[Tensor, Tensor]:
@@ -133,7 +156,7 @@ class TNT(TNTSettings, Method):
     def revised(self, trace: Trace, embeddings: Embeddings, before: Method) -> Trace | None:
         if before.flat() == self.flat():
             return trace
-        if before.tuning != self.tuning or self.voting_views > len(embeddings.views):
+        if before.tuning != self.tuning or self.voting_views > len(embeddings.kept):
             return None
         return self._with_votes(trace, embeddings) if isinstance(trace, TNTTrace) and trace.finished else trace
 

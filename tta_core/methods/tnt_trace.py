@@ -11,7 +11,7 @@ from tta_core.methods.traces import VOTE_SHARE, Trace, array
 
 @dataclass(frozen=True, eq=False)
 class TNTTrace(Trace):
-    """One row a step: row 0 is the start, and row i follows update i. The last four fields come at the end."""
+    """One row a step: row 0 is the start, and row i follows update i. The fields after `loss` come at the end."""
 
     KIND = "noise"
 
@@ -26,6 +26,9 @@ class TNTTrace(Trace):
     voters: Tensor = array("voter", indexes="view")
     votes: Tensor = array("class")
     control_votes: Tensor = array("class")  # the same vote on the views without noise
+    gradient_sizes: Tensor | None = array("selected", "cell", "cell", optional=True)  # on each view, over all steps
+    shifted_classes: Tensor | None = array(2, indexes="class", optional=True)  # the one that gained most, and lost most
+    evidence_shift: Tensor | None = array("selected", "patch", "patch", optional=True)  # in their margin, by the noise
 
     @property
     def scores(self) -> Tensor:

@@ -64,7 +64,7 @@ class Trace:
         return True
 
     def step_scores(self, embeddings: Embeddings) -> Tensor:
-        """steps × K: the answer as it goes. Row 0 is the original view's."""
+        """steps × K: the answer as it goes. Row 0 is the starting view's."""
         return torch.stack([embeddings.probabilities(embeddings.views[0]), self.scores])
 
     def view_weights(self, count: int) -> Tensor | None:

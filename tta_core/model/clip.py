@@ -12,11 +12,11 @@ from tta_core.errors import InputError
 from tta_core.inputs.prompt_file import Prompt
 from tta_core.model.device import using, views_per_chunk
 from tta_core.model.gradients import embed_in_lanes
-from tta_core.model.image_tower import image_tower, is_plain_vit
+from tta_core.model.image_tower import FastViT, image_tower, is_plain_vit
 from tta_core.model.lanes import in_lanes
 from tta_core.model.text_tower import NO_SOFT_PROMPTS, SoftPrompt, TextTower, start_token
 from tta_core.preprocessing import Preprocessing
-from tta_core.progress import ENCODING, Progress, finish
+from tta_core.progress import ENCODING, Progress, Result, finish
 
 
 class Model:
@@ -55,18 +55,28 @@ class Model:
         """f(clip(x + noise, 0, 1)), with `tokens` beside the patches. A gradient reaches any input that asks for it."""
         self._check_pixels(pixels)
         if noise is not None and noise.ndim == 4:  # one for each view, and so split with them
-            pixels, noise = self._levels(pixels, noise), None
+            pixels, noise = self.levels(pixels, noise), None
         if tokens is not None and tokens.shape[1:] != (self.token_width,):
             raise ValueError(f"tokens must be M × {self.token_width}, not {' × '.join(map(str, tokens.shape))}")
         return embed_in_lanes(self.embed_batch, self.device, pixels, noise, tokens)
 
-    def _levels(self, pixels: Tensor, noise: Tensor | None) -> Tensor:
+    def levels(self, pixels: Tensor, noise: Tensor | None) -> Tensor:
         pixels = pixels.to(self.device)
         pixels = pixels / 255 if pixels.dtype == torch.uint8 else pixels.float()
         return pixels if noise is None else (pixels + noise).clamp(0, 1)
 
     def embed_batch(self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None) -> Tensor:
-        return normalize(self._images((self._levels(pixels, noise) - self._mean) / self._std, tokens), dim=-1)
+        return normalize(self._images((self.levels(pixels, noise) - self._mean) / self._std, tokens), dim=-1)
+
+    @property
+    def gives_evidence(self) -> bool:
+        return isinstance(self._images, FastViT)
+
+    def embed_with_shares(self, pixels: Tensor, noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Also each patch's direct share of its unit embedding, in float16."""
+        assert isinstance(self._images, FastViT)
+        outputs, shares = self._images.with_shares((self.levels(pixels, noise) - self._mean) / self._std)
+        return normalize(outputs, dim=-1), shares.div_(outputs.norm(dim=1)[:, None, None, None]).half()
 
     def _check_pixels(self, pixels: Tensor) -> None:
         side = self.resolution
@@ -77,21 +87,18 @@ class Model:
         self, pixels: Tensor, noise: Tensor | None = None, stage: str = ENCODING
     ) -> Generator[Progress, None, Tensor]:
         self._check_pixels(pixels)
-        chunks: list[Tensor] = []
+        chunks, fixed = [], None if noise is None else noise.detach()
         yield Progress(stage, 0, len(pixels))
-        for chunk in self.embed_chunks(pixels.__getitem__, len(pixels), noise):
+        for chunk in self.in_chunks(lambda rows: self.embed_batch(pixels[rows], fixed), len(pixels)):
             chunks.append(chunk)
             if (done := sum(map(len, chunks))) < len(pixels):
                 yield Progress(stage, done, len(pixels))
         return torch.cat(chunks)
 
-    def embed_chunks(
-        self, pixels: Callable[[slice], Tensor], count: int, noise: Tensor | None = None
-    ) -> Iterator[Tensor]:
-        """Asks for the pixels a few views at a time, and yields their embeddings in order, with no gradient."""
-        size, fixed = views_per_chunk(self.device), None if noise is None else noise.detach()
-        chunks = [slice(start, start + size) for start in range(0, count, size)]
-        return in_lanes(lambda rows: self.embed_batch(pixels(rows), fixed), chunks, self.device)
+    def in_chunks(self, work: Callable[[slice], Result], count: int, first: int = 0) -> Iterator[Result]:
+        """Calls `work` on a few of the rows at a time, and yields its results in order."""
+        size = views_per_chunk(self.device)
+        return in_lanes(work, [slice(start, start + size) for start in range(first, count, size)], self.device)
 
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:
         if isinstance(prompts, str) or not len(prompts):

@@ -46,8 +46,13 @@ class Block:
         self.widen = FrozenLinear(source.mlp.c_fc.weight * slope, source.mlp.c_fc.bias * slope, dtype)
         self.narrow = FrozenLinear(source.mlp.c_proj.weight / slope, source.mlp.c_proj.bias, dtype)
 
-    def __call__(self, x: Tensor, keep: slice = slice(None), past: Memory | None = None) -> tuple[Tensor, Memory]:
-        """batch × tokens × width → the same for the tokens in `keep`. With a `past`, no token sees a later one."""
+    def __call__(
+        self, x: Tensor, keep: slice = slice(None), past: Memory | None = None, drawn: list[Tensor] | None = None
+    ) -> tuple[Tensor, Memory]:
+        """batch × tokens × width → the same for the tokens in `keep`. With a `past`, no token sees a later one.
+
+        `drawn` gets what the first token's attention draws from each token, before the heads are merged.
+        """
         normed = self.attention_norm(x).to(self.dtype)
         query = self.query(normed[:, keep]).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         memory = self.key_value(normed).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
@@ -57,6 +62,9 @@ class Block:
             visible = torch.ones(x.shape[1], memory.shape[-2], dtype=torch.bool, device=x.device)
             mask = visible.tril(past.shape[-2])[keep]
         key, value = memory
+        if drawn is not None:
+            attention = (query[:, :, :1].float() * key).sum(-1, keepdim=True).softmax(-2)
+            drawn.append((attention.to(self.dtype) * value).transpose(1, 2).flatten(2))
         attended = attend(query, key, value, mask)
         x = x[:, keep] + self.merge_heads(attended.transpose(1, 2).flatten(2))
         hidden = self.widen(self.mlp_norm(x), silu=self.quick)
@@ -69,11 +77,11 @@ class Transformer:
     def __init__(self, source: Any, dtype: torch.dtype) -> None:
         self.blocks = [Block(block, dtype) for block in source.resblocks]
 
-    def first_token(self, x: Tensor) -> Tensor:
-        """An image's class token: batch × tokens × width → batch × width."""
-        for block in self.blocks[:-1]:
-            x, _ = block(x)
-        return self.blocks[-1](x, slice(1))[0][:, 0]
+    def first_token(self, x: Tensor, drawn: list[Tensor] | None = None, depth: int = 0) -> Tensor:
+        """An image's class token: batch × tokens × width → batch × width. The last `depth` blocks add to `drawn`."""
+        for left, block in zip(range(len(self.blocks), 0, -1), self.blocks, strict=True):
+            x, _ = block(x, slice(1 if left == 1 else None), drawn=drawn if left <= depth else None)
+        return x[:, 0]
 
     def remember(self, x: Tensor) -> list[Memory]:
         """What later tokens can see of the opening x, in each block."""

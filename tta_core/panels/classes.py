@@ -12,20 +12,37 @@ from tta_core.panels.focus import Focus
 from tta_core.panels.panel import ANSWER, Need, Panel, Rows
 from tta_core.panels.rows import class_rows, leading_rows
 from tta_core.panels.steps import step_chart
+from tta_core.run.record import RIGHT
 from tta_core.viewpoint import MAP_TAB
 
 ROWS = 5
 
 
+def _marked(focus: Focus, index: int, width: int) -> str:
+    """The true class has a tick."""
+    label = theme.class_label(focus.run.class_names[index], width)
+    return f"{label} {RIGHT}" if focus.run.mark(index) == RIGHT else label
+
+
 def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
     run, probabilities, palette = focus.run, focus.step_scores, focus.palette
-    classes = leading_classes(probabilities, ROWS, order_by=probabilities[-1])
-    shown = probabilities[:, classes]
-    before = shown[0].tolist()
+    reference, listed = run.trace(REFERENCE).scores, len(run.class_names) - len(run.recipe.edits.added_names)
+    added = list(range(listed, len(run.class_names)))[-2:]  # whoever has just typed one looks for it
+    leading = leading_classes(torch.cat([reference[None], probabilities]), ROWS, order_by=probabilities[-1])
+    missing = [index for index in added if index not in leading]
+    classes = leading[: ROWS - len(missing)] + missing
+    shown, before = probabilities[:, classes], reference[classes].tolist()
     changes = [
         [f"{percent(was)} → <b>{percent(now)}</b>" for was, now in zip(before, row, strict=True)]
         for row in shown.tolist()
     ]
+
+    # Beside the photo on a phone, there is room for one number.
+    is_cramped = focus.is_live
+    finals = [[f"<b>{percent(now)}</b>" for now in row] for row in shown.tolist()]
+    scores = {"wide": changes, "narrow": finals if is_cramped else changes}
+    widths = {"wide": name_width, "narrow": 19 if is_cramped else name_width}
+    names = {screen: [_marked(focus, index, width) for index in classes] for screen, width in widths.items()}
 
     def rows(offset: float) -> list[float]:
         return [row + offset for row in range(len(classes))]
@@ -34,16 +51,17 @@ def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
     data = [
         bars([1] * count, rows(0.56), theme.RULE, 0.22),
         bars(by("step", rounded(shown)), rows(0.56), [palette(index) for index in classes], 0.22, uid="now"),
-        bars(rounded(shown[0]), rows(0.76), MUTED, 0.08, uid=REFERENCE),
-        labels(
-            [0] * count,
-            rows(0.2),
-            [theme.plain(run.class_names[index], name_width) for index in classes],
-            "middle right",
-            font(),
+        bars(rounded(before), rows(0.76), MUTED, 0.08, uid=REFERENCE),
+        labels([0] * count, rows(0.2), by("screen", names), "middle right", font()),
+        labels([1] * count, rows(0.2), by("screen step", scores), "middle left", font()),
+        bars([1] * count, rows(0.42), theme.CLEAR, 0.9, customdata=[{"rival": x} for x in classes], hoverinfo="none"),
+        scatter(
+            [None],
+            [None],
+            "lines",
+            line={"color": MUTED, "width": 2.5},
+            name="The start" if run.is_plane else run.label(REFERENCE),
         ),
-        labels([1] * count, rows(0.2), by("step", changes), "middle left", font()),
-        scatter([None], [None], "lines", line={"color": MUTED, "width": 2.5}, name=run.label(REFERENCE)),
         scatter(
             [None],
             [None],
@@ -57,9 +75,9 @@ def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
         barmode="overlay",
         xaxis=hidden_axis(range=[0, 1]),
         yaxis=hidden_axis(range=[max(count, 4) - 0.1, -0.1]),
-        showlegend=True,
+        showlegend=by("screen", {"wide": True, "narrow": not is_cramped}),
         legend=theme.legend(x=1, xanchor="right", y=0, yanchor="top"),
-        margin=theme.margin(bottom=24),
+        margin=theme.margin() | {"b": by("screen", {"wide": 24, "narrow": 0 if is_cramped else 24})},
     )
 
 
@@ -72,7 +90,7 @@ def _class_paths_figure(focus: Focus) -> Figure:
             rounded(probabilities[:, index]),
             "lines",
             line={"color": palette(index), "width": 2, "dash": dash},
-            name=theme.plain(run.class_names[index], 18),
+            name=theme.class_label(run.class_names[index], 18),
         )
         for index, dash in zip(
             leading_classes(probabilities, 3, probabilities[-1]), ("solid", "dash", "dot"), strict=False

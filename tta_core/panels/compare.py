@@ -1,16 +1,18 @@
 """Every method on the same views: its top classes, the weight that it gave each view, and its time."""
 
+from collections import Counter
 from typing import Any
 
 import torch
 
 from tta_core.figures import theme
-from tta_core.figures.live import By, Figure, by, rounded
+from tta_core.figures.live import Asset, By, Figure, by, digest, rounded
 from tta_core.figures.theme import MUTED, SMALL_SIZE, bars, font, hidden_axis, labels, percent, scatter
-from tta_core.methods.built_in import BUILT_IN
+from tta_core.methods.built_in import BUILT_IN, REFERENCE
 from tta_core.methods.common import most_confident
 from tta_core.methods.traces import VOTE_SHARE
 from tta_core.panels.focus import Focus
+from tta_core.panels.headline import pieces
 from tta_core.panels.panel import NOTHING, Panel, Rows
 from tta_core.run.record import Run
 
@@ -115,7 +117,9 @@ def _figure(focus: Focus) -> Figure:
             for place, each in enumerate(run.top(name, 3 if wide else 2))
             if each["score"] >= 5e-4 or not place
         ]
-        answers = [f"{theme.plain(each['name'], 22 if wide else 19)} {percent(each['score'])}" for _, _, each in best]
+        answers = [
+            f"{theme.class_label(each['name'], 22 if wide else 19)} {percent(each['score'])}" for _, _, each in best
+        ]
         data.append(
             scatter(
                 [x if wide else x + 0.5 * place for _, place, _ in best],
@@ -182,7 +186,15 @@ def _figure(focus: Focus) -> Figure:
 
 
 def compare_story(focus: Focus) -> dict[str, Any]:
-    return {"compared_count": len(compared(focus.run))}
+    run, reference = focus.run, focus.run.trace(REFERENCE).answer
+    answers = Counter(run.traces[name].answer for name in compared(run) if name != REFERENCE)
+    ((usual, count),) = answers.most_common(1)
+    tally = f". {count} of {answers.total()} methods {'says' if count == 1 else 'say'} "
+    return {
+        "class_names": Asset(f"names-{digest(run.class_names)}", lambda: run.class_names),
+        "compared_count": len(compared(run)),
+        "headline": pieces(focus, "CLIP says ", reference, tally, usual, "."),
+    }
 
 
 def _rows(focus: Focus, _: int) -> Rows:

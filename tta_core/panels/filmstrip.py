@@ -45,7 +45,7 @@ def _compose(still: Still, _: int) -> Figure:
                 trace["marker"]["size"] *= 0.7
         frame = {"type": "rect", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
         figure["layout"]["shapes"].append(frame | {"line": {"color": resolve(theme.RULE, still.state), "width": 1}})
-        answer = f"{theme.plain(focus.run.class_names[int(tops[step])], 21)} {theme.percent(float(scores[step]))}"
+        answer = f"{theme.class_label(focus.run.class_names[int(tops[step])], 21)} {theme.percent(float(scores[step]))}"
         note = {
             "xref": "paper",
             "yref": "paper",
@@ -84,4 +84,5 @@ FILMSTRIP = Panel(
     table=lambda focus, step: map_rows(focus, _frames(focus)),
     size="double",
     needs_layout=True,
+    draws_against=True,
 )

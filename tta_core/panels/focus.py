@@ -25,6 +25,11 @@ class Focus:
     layouts: Mapping[str, Points] = field(default_factory=dict)  # the views' places, for each projection on offer
     callouts: Sequence[int] = ()
     frames: Sequence[int] = ()  # the steps of a filmstrip, if they were chosen
+    view: int | None = None  # the one that is marked
+    for_class: Sequence[int] = ()  # these two are empty unless they were chosen
+    rival: Sequence[int] = ()
+    is_live: bool = False  # in the player, and not in a still
+    options: Mapping[str, str] = field(default_factory=dict)  # a figure may leave out what they do not show
 
     @property
     def method(self) -> Method:
@@ -46,7 +51,7 @@ class Focus:
 
     @cached_property
     def step_scores(self) -> Tensor:
-        """steps × classes. Row 0 is zero-shot."""
+        """steps × classes. Row 0 is the starting view's."""
         return self.trace.step_scores(self.run.embeddings)
 
     @cached_property

@@ -46,8 +46,9 @@ def gallery(rows: dict[str, list[tuple[Any, Any]]], row_height: float = _ROW) ->
 
 def crops_figure(focus: Focus, count: int = 4) -> Figure:
     run, trust = focus.run, focus.path.trust.numpy()
-    count = min(count, len(run.views) // 2)
-    order = np.argsort(-trust, axis=1, kind="stable")
+    kept = np.array(run.embeddings.kept)
+    count = max(1, min(count, len(kept) // 2))
+    order = kept[np.argsort(-trust[:, kept], axis=1, kind="stable")]
     exact = pictures.exact_views(run)
 
     def entry(rank: int) -> tuple[By, By]:

@@ -43,8 +43,12 @@ def entries_for(focus: Focus, classes: Iterable[int]) -> list[tuple[int, str]]:
 
 
 def keyed_classes(focus: Focus) -> list[tuple[int, str]]:
-    entries = entries_for(focus, focus.palette.predicted)
-    return [*entries, (SUPPLIED, "extra image")] if focus.run.recipe.extras else entries
+    run = focus.run
+    entries = entries_for(focus, [*focus.palette.predicted, *run.outcomes.get(focus.name, ())])
+    added = [
+        name for name, some in (("extra image", run.recipe.extras), ("drawn crop", run.recipe.edits.boxes)) if some
+    ]
+    return [*entries, (SUPPLIED, " or ".join(added))] if added else entries
 
 
 def key_rows(count: int, grids: Grids = GRIDS) -> dict[str, int]:
@@ -65,7 +69,7 @@ def class_key(
         "markers+text",
         text=by(
             "screen",
-            {screen: [theme.plain(name, width) for _, name in entries] for screen, (_, width) in grids.items()},
+            {screen: [theme.class_label(name, width) for _, name in entries] for screen, (_, width) in grids.items()},
         ),
         textposition="middle right",
         textfont=font(SMALL_SIZE),
@@ -107,7 +111,8 @@ def keys(
         },
     )
     classes = class_key(palette, entries, "3", shapes=shapes)
-    classes["visible"] = by("colour", {"class": True, "inlierness": False, "entropy": False})
+    shows_classes = by("colour", {"class": True, "inlierness": False, "entropy": False, "outcome": True})
+    classes["visible"] = by("names", {"key": shows_classes, "map": False})
 
     def keyed(x: Any, y: Any, mode: str, **options: Any) -> Figure:
         return scatter(x, y, mode, xaxis="x2", yaxis="y2", cliponaxis=False, **options)
@@ -131,7 +136,7 @@ def keys(
         by("screen", {"wide": [0.645, 0.69, 0.765, 0.84, 0.94], "narrow": [0.57, 0.63, 0.725, 0.815, 0.935]}),
         [by("screen", {"wide": 0.1, "narrow": 0.72}), *[0.1] * 4],
         "markers+text",
-        text=[focus.path.trust_name, "≤0.3%", "2%", "10%", f"≥{CAPPED_TRUST:.0%}"],
+        text=["trust" if focus.is_live else focus.path.trust_name, "≤0.3%", "2%", "10%", f"≥{CAPPED_TRUST:.0%}"],
         textposition=[
             by("screen", {"wide": "middle left", "narrow": "middle right"}),
             "bottom center",

@@ -22,7 +22,7 @@ class Need:
 
     what: str  # for the message when it is lacking
     is_met: Callable[[Focus], object]
-    tab: Tab  # where the page offers such panels
+    tab: Tab  # where the page offers such panels; the playground also has the map's
     clock: Literal["step", "tnt_step"] | None = "step"  # the player's key for its steps
     array: Callable[[Focus, int], Tensor] | None = None  # what a .npy file of such a panel holds
 
@@ -36,7 +36,9 @@ PATH = Need("a method with a path", lambda focus: focus.trace.path, MAP_TAB)
 class Panel:
     name: str
     title: str
-    caption: str  # {label}, {point}, {trust}, {against} and {projection} are filled in
+    caption: (
+        str | Callable[[Focus], str]
+    )  # in text, {label}, {point}, {trust}, {against} and {projection} are filled in
     needs: Need
     table: Callable[[Focus, int], Rows]  # at a step
     figure: Callable[[Focus], Figure] | None = None  # with all its frames
@@ -49,6 +51,7 @@ class Panel:
     chart: tuple[str, str] | None = None  # its button and its note, if it is one of a tab's small charts
     needs_photo: bool = False
     needs_layout: bool = False
+    draws_against: bool = False
     shows_every_method: bool = False
     frames: Callable[[Focus], Sequence[int]] | None = None  # its steps, if it shows several at once
 

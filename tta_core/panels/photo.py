@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from tta_core.figures import pictures, theme
-from tta_core.figures.live import Asset, Figure, by, data_uri, digest
+from tta_core.figures.live import Asset, By, Figure, by, data_uri, digest
 from tta_core.figures.theme import hidden_axis, scatter
 from tta_core.panels.focus import Focus
 from tta_core.panels.panel import NOTHING, PATH, Panel, Rows
@@ -19,6 +19,7 @@ from tta_core.run.record import Run
 from tta_core.views import View
 
 HEAT_CELLS = 72  # along the photo's long side
+_KEY_LINE = 16
 DARKEST = 0.86
 
 
@@ -44,15 +45,30 @@ def _veil(run: Run, trust: NDArray[np.float32]) -> str:
 def _lit_figure(focus: Focus) -> Figure:
     run, source = focus.run, pictures.photo(focus.run).id
     veils = [Asset(f"veil-{digest(source, y)}", partial(_veil, run, y)) for y in focus.path.trust.numpy()]
-    return photo_with(run, range(len(run.views)), overlays=[by("step", veils)])
+    return photo_with(
+        run,
+        range(len(run.views)),
+        overlay={"source": by("step", veils), "x": 1e-6, "y": 0, "sizex": run.photo.width, "sizey": run.photo.height},
+    )
 
 
-def photo_with(run: Run, views: Sequence[int], *, overlays: Sequence[Any] = (), boxed: bool = False) -> Figure:
-    """The views can be pointed at."""
-    boxes = [_box(run.views[index], "white", 1.2) for index in views] if boxed else []
+def plain_figure(focus: Focus) -> Figure:
+    return photo_with(focus.run, range(len(focus.run.views)), centre_crop=True)
+
+
+def photo_with(
+    run: Run,
+    views: Sequence[int],
+    *,
+    overlay: Figure | By | None = None,
+    faded: bool = False,
+    boxed: bool = False,
+    centre_crop: bool = False,
+    key: Sequence[tuple[str, str]] = (),
+) -> Figure:
+    """The views can be pointed at. The overlay is a layout image, and the key goes under the photo."""
     pointable = [index for index in views if run.views[index].kind != "supplied"]
     width, height = run.photo.size
-    place = {"xref": "x", "yref": "y", "y": 0, "sizex": width, "sizey": height, "sizing": "stretch"}
     centres = scatter(
         [run.views[index].left + run.views[index].width / 2 for index in pointable],
         [run.views[index].top + run.views[index].height / 2 for index in pointable],
@@ -61,25 +77,47 @@ def photo_with(run: Run, views: Sequence[int], *, overlays: Sequence[Any] = (), 
         customdata=pointable,
         hoverinfo="none",
     )
+    boxes = [_box(run.views[index], "white", 1.2) for index in views] if boxed else []
+    if centre_crop:
+        boxes += [_box(run.views[0], "white", 2.6), _box(run.views[0], theme.COLOURS["ink"][0], 1.2, dash="4px,3px")]
     selected = [[_box(view, "black", 4), _box(view, theme.HIGHLIGHT, 2)] for view in run.views]
     outline = [by("view", [both[layer] for both in selected]) for layer in (0, 1)]
+    whole = {"source": pictures.faded_photo(run) if faded else pictures.photo(run), "x": 0, "y": 0}
+    names = [
+        {
+            "text": f'<span style="color:{colour}">■</span> {theme.class_label(name, 26)}',
+            "yshift": -2 - _KEY_LINE * line,
+        }
+        for line, (name, colour) in enumerate(key)
+    ]
+    under = {"xref": "x", "yref": "y domain", "x": 0, "y": 0, "xanchor": "left", "yanchor": "top", "borderpad": 0}
     return theme.figure(
         [centres],
-        # Plotly takes two images at exactly the same place for one.
-        images=[
-            {"source": source, "layer": "below", "x": 1e-6 * layer, **place}
-            for layer, source in enumerate([pictures.photo(run), *overlays])
-        ],
+        # Plotly takes two images at exactly the same place for one, so an overlay lies a hair to the right.
+        images=[_on_axes(each) for each in (whole | {"sizex": width, "sizey": height}, overlay) if each],
         shapes=by("selection", {"shown": boxes + outline, "hidden": boxes}),
+        annotations=[name | under | {"showarrow": False} for name in names],
         xaxis=hidden_axis(range=[0, width], constrain="domain"),
         yaxis=hidden_axis(range=[height, 0], constrain="domain", scaleanchor="x"),
+        margin=theme.margin(bottom=_KEY_LINE * len(key) + 2),
         hoverdistance=-1,
     )
 
 
-def _box(view: View, colour: str, width: float) -> Figure:
+def _on_axes(image: Figure | By) -> Figure | By:
+    if isinstance(image, By):
+        return By(image.keys, [_on_axes(cast(Figure, each)) for each in image.values])
+    return image | {"xref": "x", "yref": "y", "layer": "below", "sizing": "stretch"}
+
+
+def _box(view: View, colour: str, width: float, **line: str) -> Figure:
     corners = {"x0": view.left, "y0": view.top, "x1": view.left + view.width, "y1": view.top + view.height}
-    return {"type": "rect", **corners, "line": {"color": colour, "width": width}, "visible": view.kind != "supplied"}
+    return {
+        "type": "rect",
+        **corners,
+        "line": {"color": colour, "width": width, **line},
+        "visible": view.kind != "supplied",
+    }
 
 
 def box_rows(run: Run, views: Sequence[int]) -> Rows:
@@ -88,11 +126,21 @@ def box_rows(run: Run, views: Sequence[int]) -> Rows:
 
 PHOTO = Panel(
     name="photo",
-    title="Where the trusted crops lie",
+    title="Coverage by the trusted crops",
     caption="The photo, lit by the total {trust} of the crops that cover each point",
     needs=PATH,
     figure=_lit_figure,
     table=lambda focus, step: grid_rows(heat(focus.run, focus.path.trust[step].numpy()), "row", "column", "heat"),
+    heights=(270, 480),
+    needs_photo=True,
+)
+PLAIN = Panel(
+    name="plain",
+    title="The photo",
+    caption="The photo; the dashed square is the original view",
+    needs=PATH,
+    figure=plain_figure,
+    table=lambda focus, step: box_rows(focus.run, range(len(focus.run.views))),
     heights=(270, 480),
     needs_photo=True,
 )

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from tta_core.errors import InputError
-from tta_core.panels import classes, compare, filmstrip, galleries, overview, photo, steps
+from tta_core.panels import classes, compare, evidence, filmstrip, galleries, overview, photo, plane, steps
 from tta_core.panels.focus import Focus, by_interest
 from tta_core.panels.map import MAP
 from tta_core.panels.mta import MTA_RESULT, affinity, climb, grid, template_votes
 from tta_core.panels.mta.story import mta_story
 from tta_core.panels.panel import NOTHING, PATH, Need, Panel
 from tta_core.panels.story import path_story
-from tta_core.panels.tnt import TNT_RESULT, gallery, loss, noise, tuning_views, votes
+from tta_core.panels.tnt import TNT_RESULT, gallery, loss, noise, on_photo, tuning_views, votes
 from tta_core.panels.tnt import overview as noise_overview
 from tta_core.panels.tnt.story import tnt_story
 from tta_core.run.record import Run
@@ -19,10 +19,21 @@ from tta_core.run.record import Run
 PANELS = {
     panel.name: panel
     for panel in (
-        *(overview.PATH_OVERVIEW, filmstrip.FILMSTRIP, MAP, photo.PHOTO, classes.CLASSES, galleries.CROPS),
+        plane.PLANE,
+        *(
+            overview.PATH_OVERVIEW,
+            filmstrip.FILMSTRIP,
+            MAP,
+            evidence.EVIDENCE,
+            photo.PHOTO,
+            photo.PLAIN,
+            classes.CLASSES,
+            galleries.CROPS,
+        ),
         *(climb.CLIMB, steps.EFFECTIVE_VIEWS, classes.CLASS_PATHS, affinity.AFFINITY, grid.GRID),
         template_votes.TEMPLATE_VOTES,
         *(noise_overview.OVERVIEW, tuning_views.BOXES, noise.NOISE, noise.CHANGE, loss.LOSS, votes.VOTES),
+        *(on_photo.SHIFT, on_photo.GRADIENT),
         *(gallery.TUNING_VIEWS, tuning_views.TOGETHER, tuning_views.VIEW_CLASSES, noise.CHANNELS_APART),
         *(noise.HISTOGRAM, votes.VOTERS, votes.TEMPERATURE),
         *(compare.COMPARE, photo.BOX),
@@ -31,11 +42,12 @@ PANELS = {
 STORIES: list[tuple[Need, Callable[[Focus], dict[str, Any]]]] = [  # a later one replaces what an earlier one says
     (PATH, path_story),
     (MTA_RESULT, mta_story),
+    (plane.PLANE.needs, plane.plane_story),
     (TNT_RESULT, tnt_story),
     (NOTHING, compare.compare_story),
 ]
-FOR_A_FILE = (overview.PATH_OVERVIEW, noise_overview.OVERVIEW, classes.CLASSES)
-FOR_A_PLOT = (MAP, noise_overview.OVERVIEW, classes.CLASSES)
+FOR_A_FILE = (plane.PLANE, overview.PATH_OVERVIEW, noise_overview.OVERVIEW, classes.CLASSES)
+FOR_A_PLOT = (plane.PLANE, MAP, noise_overview.OVERVIEW, classes.CLASSES)
 
 
 def panel_named(name: str) -> Panel:

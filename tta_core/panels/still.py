@@ -12,7 +12,7 @@ from tta_core.panels.focus import MAX_CALLOUTS, Focus, by_interest, drawn_beside
 from tta_core.panels.options import OPTIONS, SIZES, SLIDE_HEIGHT
 from tta_core.panels.panel import Panel
 from tta_core.run.record import Run
-from tta_core.settings import Spec
+from tta_core.settings import Spec, whole_number
 from tta_core.viewpoint import Zoom
 
 MAX_FRAMES = 8
@@ -28,6 +28,8 @@ class Choices:
     step: int | None = None  # None is the last
     steps: Sequence[int] = ()  # of a filmstrip
     view: int | None = None
+    for_class: str | int | None = None
+    rival: str | int | None = None
     callouts: Sequence[int] = ()
     zooms: Mapping[str, Zoom] = field(default_factory=dict)  # by panel
     options: Mapping[str, str] = field(default_factory=dict)
@@ -37,10 +39,6 @@ class Choices:
         """The keywords are fields, or options."""
         own = {name: keywords.pop(name) for name in list(keywords) if name in cls.__dataclass_fields__}
         return replace(cls(options=keywords), **own)
-
-
-def _whole_number(label: str, value: object, last: int) -> int:
-    return int(Spec(0, label, "", limits=(0, last)).check(value))
 
 
 def _choice(label: str, value: object, choices: Mapping[str, Any]) -> str:
@@ -57,7 +55,7 @@ def focus_for(run: Run, panel: Panel, method: str | None = None, against: str | 
         lacking = panel.lacks(candidates[0])
         where = f"and {candidates[0].label} is not one" if method and lacking != "a photo" else "which this run lacks"
         raise InputError(f"The {panel.name} panel needs {lacking}, {where}.")
-    if not panel.needs_layout or against == NO_METHOD:
+    if not panel.draws_against or against == NO_METHOD:
         return focus
     if against and not run.traces[against].path:
         raise InputError(f"{run.label(against)} has no path to draw against {focus.label}.")
@@ -74,25 +72,37 @@ class Still:
         self.run, self.panel, self.choices, self.last_step = run, panel, choices, panel.last_step(focus)
         size = choices.size or (panel.size if panel.compose else None)
         self.size = size and _choice("Size", size, SIZES)
-        self.step = self.last_step if choices.step is None else _whole_number("Step", choices.step, self.last_step)
+        self.step = self.last_step if choices.step is None else whole_number("Step", choices.step, self.last_step)
         if len(choices.callouts) > (MAX_CALLOUTS if run.has_photo else 0):
             raise InputError(f"A map has room for {MAX_CALLOUTS} callouts, and they need a photo.")
         if len(choices.steps) > MAX_FRAMES:
             raise InputError(f"A filmstrip has room for {MAX_FRAMES} steps.")
         defaults = {name: next(iter(values)) for name, values in OPTIONS.items()}
         if self.size:  # shapes tell the classes apart in greyscale too
-            defaults |= {"marks": "shapes", "screen": "narrow" if size == "column" or panel.compose else "wide"}
+            defaults |= {
+                "marks": "shapes",
+                "names": "key",
+                "screen": "narrow" if size == "column" or panel.compose else "wide",
+            }
         self.state: dict[str, Any] = {
             name: _choice(name.capitalize(), value, OPTIONS[name])
             for name, value in (defaults | dict(choices.options)).items()
         }
-        self.state["view"] = _whole_number("View", choices.view or 0, len(run.views) - 1)
+        self.state["view"] = whole_number("View", choices.view or 0, len(run.views) - 1)
         self.state["selection"] = "hidden" if choices.view is None else "shown"
+        self.state["picked"] = 0 if choices.view is None else self.state["view"] + 1
+        contrast = [[] if each is None else [run.class_index(each)] for each in (choices.for_class, choices.rival)]
+        if run.patches and (chosen := [*contrast[0], *contrast[1]]):
+            run.patch_margins(chosen[0], chosen[-1])  # it says so if either has none
         projection = self.state["projection"]
         self.focus = replace(
             focus,
-            callouts=[_whole_number("A callout", view, len(run.views) - 1) for view in choices.callouts],
-            frames=[_whole_number("Step", step, self.last_step) for step in choices.steps],
+            view=None if choices.view is None else self.state["view"],
+            for_class=contrast[0],
+            rival=contrast[1],
+            options=self.state,
+            callouts=[whole_number("A callout", view, len(run.views) - 1) for view in choices.callouts],
+            frames=[whole_number("Step", step, self.last_step) for step in choices.steps],
             layouts={projection: run.layout(projection)} if panel.needs_layout else {},
         )
         self._built: dict[str, Figure] = {}

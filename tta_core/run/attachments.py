@@ -47,4 +47,4 @@ def unusual_inputs(recipe: Recipe) -> list[str]:
         inputs.append(f"the prompt “{recipe.prompt.template[:80]}”")
     if count := len(recipe.extras):
         inputs.append(counted(count, "extra image"))
-    return inputs
+    return inputs + recipe.edits.in_words()

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from tta_core.errors import TTAError
+from tta_core.evidence import Evidence
 from tta_core.inputs.classes import ensemble_templates, prompts
 from tta_core.methods.base import Method
 from tta_core.methods.common import Embeddings, top_classes
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Job:
-    """Embeddings that are given are not computed again."""
+    """Embeddings that are given are not computed again. They may be those of the first views or classes alone."""
 
     model: "Model"
     helper: "Model | None"  # a second model, for a method that asks for one
@@ -42,6 +43,15 @@ class Job:
     crops: Crops
     view_embeddings: Tensor | None
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
+    explains: bool = False  # whether to keep where the evidence lies
+
+    @property
+    def known_views(self) -> int:
+        return 0 if self.view_embeddings is None else len(self.view_embeddings)
+
+    @property
+    def new_names(self) -> tuple[str, ...]:
+        return self.names[0 if self.class_embeddings is None else self.class_embeddings.shape[-2] :]
 
     def pixels(self, rows: slice = slice(None)) -> Tensor:
         """A GPU rounds a few pixels the other way, so float32, which must agree between machines, cuts on the CPU."""
@@ -59,12 +69,12 @@ class FirstLook(Progress):
 
 
 TimedTraces = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
-Event = Progress | Embeddings | TimedTraces | TTAError
+Event = Progress | Evidence | Embeddings | TimedTraces | TTAError
 Worker = Callable[[Job], Iterator[Event]]
 
 
 def work(job: Job) -> Iterator[Event]:
-    """Yields the embeddings, then all the quick methods at once, then each step of the slow ones.
+    """Yields new views' evidence, the embeddings, all the quick methods at once, then each step of the slow ones.
 
     An error is yielded, not raised, because ZeroGPU passes on only the name of one that is raised.
     """
@@ -86,28 +96,29 @@ def timed_solve(method: Method, embeddings: Embeddings) -> tuple[Trace, float]:
 
 
 def _work(job: Job) -> Iterator[Event]:
-    model, recipe, views, classes = job.model, job.recipe, job.view_embeddings, job.class_embeddings
-    prompting = job.names, recipe.prompt.template, context_of(recipe)
-    if classes is None and recipe.coop:
-        prompt = model.soft_prompt(*prompting)
-        classes = yield from prompt.encode(prompt.context)
-    elif classes is None and recipe.is_ensemble:
-        classes = yield from _ensemble(model, job.names)
-    elif classes is None:
-        classes = yield from model.encoding_texts(prompts(job.names, recipe.prompt.template))
+    model, recipe = job.model, job.recipe
+    classes = yield from _class_embeddings(job)
     templates = classes if recipe.is_ensemble else None
     if templates is not None:
         classes = normalize(templates.mean(0, dtype=torch.float32), dim=-1)
-    if views is None:
-        views = yield from _encoding_views(job, classes)
-    embeddings = Embeddings(views, classes, model.logit_scale, templates)
+    views = yield from _view_embeddings(job, classes)
+    embeddings = Embeddings(views, classes, model.logit_scale, templates, recipe.edits.order(len(views)))
     yield embeddings.to("cpu")
 
     embeddings = embeddings.to(model.device)
     methods = [recipe.methods[name] for name in job.methods]
     yield {method.name: timed_solve(method, embeddings) for method in methods if method.is_quick}
     for method in (method for method in methods if method.tunes):
-        encoder = Encoder(model, job.pixels(), recipe.views.seed, *prompting, job.helper)
+        encoder = Encoder(
+            model,
+            job.pixels(),
+            recipe.views.seed,
+            job.names,
+            recipe.prompt.template,
+            context_of(recipe),
+            job.helper,
+            job.explains,
+        )
         seconds, start = 0.0, time.perf_counter()
         for event in running(method, embeddings, encoder):
             seconds += time.perf_counter() - start
@@ -115,14 +126,40 @@ def _work(job: Job) -> Iterator[Event]:
             start = time.perf_counter()
 
 
-def _encoding_views(job: Job, classes: Tensor) -> Generator[Progress, None, Tensor]:
-    count, chunks = len(job.crops.views), []
-    yield Progress(ENCODING, 0, count)
-    for chunk in job.model.embed_chunks(job.pixels, count):
+def _class_embeddings(job: Job) -> Generator[Progress, None, Tensor]:
+    model, recipe, names, known = job.model, job.recipe, job.new_names, job.class_embeddings
+    if known is not None and not names:
+        return known
+    if recipe.coop:
+        prompt = model.soft_prompt(names, recipe.prompt.template, context_of(recipe))
+        new = yield from prompt.encode(prompt.context)
+    elif recipe.is_ensemble:
+        new = yield from _ensemble(model, names)
+    else:
+        new = yield from model.encoding_texts(prompts(names, recipe.prompt.template))
+    return new if known is None else torch.cat([known.to(new.device), new], dim=-2)
+
+
+def _view_embeddings(job: Job, classes: Tensor) -> Generator[Progress | Evidence, None, Tensor]:
+    model, count, known = job.model, len(job.crops.views), job.view_embeddings
+    if known is not None and len(known) == count:
+        return known
+
+    def embed(rows: slice) -> tuple[Tensor, ...]:
+        if job.explains and model.gives_evidence:
+            return model.embed_with_shares(job.pixels(rows))
+        return (model.embed_batch(job.pixels(rows)),)
+
+    chunks, shares = [] if known is None else [known.to(model.device)], []
+    yield Progress(ENCODING, job.known_views, count)
+    for chunk, *own_shares in model.in_chunks(embed, count, job.known_views):
         chunks.append(chunk)
+        shares += own_shares
         progress = Progress(ENCODING, sum(map(len, chunks)), count)
         if progress.done < count:
             yield _first_look(job, progress, chunk[0], classes) if len(chunks) == 1 else progress
+    if shares:
+        yield Evidence(torch.cat(shares).cpu())
     return torch.cat(chunks)
 
 

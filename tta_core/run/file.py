@@ -16,14 +16,16 @@ from pydantic import Field, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
+from tta_core.edits import Edits
 from tta_core.errors import InputError, MethodError
+from tta_core.evidence import Evidence
 from tta_core.inputs.classes import IMAGENET, Classes, index_of
 from tta_core.inputs.images import decode_image, png_of
 from tta_core.inputs.limits import MAX_CLASSES, MAX_RUN_BYTES, MEGABYTE, FilePath, read_file
 from tta_core.inputs.prompt_file import decode_prompt, pack_prompt
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import BUILT_IN, TRACE_KINDS
-from tta_core.methods.common import Embeddings
+from tta_core.methods.common import Embeddings, top_classes
 from tta_core.methods.roster import Roster
 from tta_core.methods.stored import Description, StoredMethod
 from tta_core.methods.traces import Trace
@@ -33,11 +35,12 @@ from tta_core.run.recipe import Attachment, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.storage import write_for_user
 from tta_core.viewpoint import Viewpoint
-from tta_core.views import MAX_VIEWS, View
+from tta_core.views import MAX_VIEWS, View, ViewSettings
 
 FORMAT = "tta-explorer-run"
 VERSION = 2
 SUFFIX = ".ttarun"
+EVIDENCE_CLASSES = 16
 _SPECS = Recipe().specs
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, RuntimeError)
 _NONSENSE = (MethodError, ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
@@ -67,6 +70,13 @@ def pack_run(run: Run) -> bytes:
     }
     if run.embeddings.templates is not None:
         tensors["template_embeddings"] = run.embeddings.templates
+    if run.patches:
+        patches = run.patches.keeping(run.embeddings.classes[_leading_classes(run)])
+        assert patches.kept is not None
+        tensors |= {"evidence/shares": patches.shares, "evidence/classes": patches.kept}
+    if run.unmarked_embeddings is not None:
+        tensors["unmarked_embeddings"] = run.unmarked_embeddings
+    tensors |= {f"ghosts/{name}": weights for name, weights in run.ghosts.items()}
     described = run.recipe.methods.describe([*run.traces, *(run.papers.traces if run.papers else ())])
     manifest = {
         "format": FORMAT,
@@ -90,7 +100,7 @@ def pack_run(run: Run) -> bytes:
         "tensors.safetensors": safetensors.torch.save(own_storage),
         "image.png": png_of(run.image),
     }
-    if run.recipe.views.corruption != "none":
+    if _is_altered(run.recipe):
         members["corrupted.png"] = png_of(run.photo)
     if run.recipe.coop:
         members["prompt.safetensors"] = run.recipe.coop.content
@@ -110,6 +120,21 @@ def pack_run(run: Run) -> bytes:
                 compresslevel=1 if len(content) > 50 * MEGABYTE else 4,
             )
     return packed.getvalue()
+
+
+def _is_altered(recipe: Recipe) -> bool:
+    return recipe.views.corruption != "none" or recipe.edits.has_marks
+
+
+def _leading_classes(run: Run) -> list[int]:
+    """Each method's best first, and then those that the views lean to."""
+    scores = [trace.scores for trace in run.traces.values() if trace.finished]
+    ranked = top_classes(torch.stack(scores), 5).T.flatten().tolist()
+    named = [
+        run.class_index(name) for name in (run.recipe.compare.true_class, *run.recipe.edits.added_names) if name.strip()
+    ]
+    leaning = top_classes(run.view_probabilities.amax(0), EVIDENCE_CLASSES).tolist()
+    return list(dict.fromkeys([*ranked[: 2 * len(scores)], *named, *ranked, *leaning]))[:EVIDENCE_CLASSES]
 
 
 def _packed_results(run: Run, tensors: dict[str, Tensor], prefix: str) -> dict[str, Any]:
@@ -207,10 +232,13 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     coop = None
     if "prompt.safetensors" in archive.namelist():
         coop = Attachment(pack_prompt(decode_prompt(_member(archive, "prompt.safetensors"), "its prompt")))
-    classes: Classes = IMAGENET if manifest["class_list"] == IMAGENET else names
+    added = Edits(added_classes=manifest["settings"].get("added_classes", "")).added_names
+    classes: Classes = IMAGENET if manifest["class_list"] == IMAGENET else names[: len(names) - len(added)]
     methods = Roster.described(_typed(dict[str, Description], {"methods": {}} | manifest, "methods"))
-    recipe = Recipe(classes=classes, coop=coop, methods=methods).changed(manifest["settings"])
-    recipe = replace(recipe, extras=extras)
+    recipe = Recipe(classes=classes, coop=coop, methods=methods).changed(
+        {"views": manifest["settings"].get("views", ViewSettings.views)}
+    )
+    recipe = replace(recipe, extras=extras).changed(manifest["settings"])
     if recipe.compare.true_class.strip():
         index_of(recipe.compare.true_class, names)
     provenance = _typed(Provenance, manifest, "provenance")
@@ -218,7 +246,7 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
     _require(0 < manifest["logit_scale"] <= 1e6, "the logit scale")
 
     photo = image = decode_image(_member(archive, "image.png"), "image.png")
-    if recipe.views.corruption != "none":
+    if _is_altered(recipe):
         photo = decode_image(_member(archive, "corrupted.png"), "corrupted.png")
     in_order = all(view.kind != "supplied" for view in views[: recipe.views.views])
     _require(len(views) == recipe.view_count and in_order and all(view.fits(photo.size) for view in views), "a view")
@@ -232,15 +260,30 @@ def _run(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Run:
         _tensor(tensors, "template_embeddings", sizes, ("template", "class", "feature"))
         if recipe.is_ensemble
         else None,
+        recipe.edits.order(len(views)),
     )
-    layouts = Layouts(embeddings.views.numpy(), {recipe.map: _tensor(tensors, "umap", sizes, ("view", 2)).numpy()})
-    run = Run(image, photo, recipe, provenance, views, names, embeddings, {}, layouts)
+    fitted = sizes["fitted"] = sum(view.kind != "drawn" for view in views)
+    umap = _tensor(tensors, "umap", sizes, ("view", 2))
+    layouts = Layouts(embeddings.views[:fitted].numpy(), {recipe.map: umap[:fitted].numpy()})
+    run = _with_extras(Run(image, photo, recipe, provenance, views, names, embeddings, {}, layouts), tensors, sizes)
     papers = None
     if "papers" in manifest:
         own = {name.removeprefix("papers/"): each for name, each in tensors.items() if name.startswith("papers/")}
         papers = _with_results(replace(run, recipe=recipe.at_papers_settings()), manifest["papers"], own, sizes)
     viewpoint = _typed(Viewpoint, manifest, "viewpoint") if "viewpoint" in manifest else None
     return replace(_with_results(run, manifest, tensors, sizes), papers=papers, viewpoint=viewpoint)
+
+
+def _with_extras(run: Run, tensors: dict[str, Tensor], sizes: dict[str, int]) -> Run:
+    if "evidence/shares" in tensors:
+        shares = _tensor(tensors, "evidence/shares", sizes, ("view", "patch", "patch", "kept"))
+        run = replace(run, patches=Evidence(shares, _tensor(tensors, "evidence/classes", sizes, ("kept", "feature"))))
+    if "unmarked_embeddings" in tensors:
+        run = replace(run, unmarked_embeddings=_tensor(tensors, "unmarked_embeddings", sizes, ("fitted", "feature")))
+    ghosts = {
+        name: _tensor(tensors, name, dict(sizes), ("step", "view")) for name in tensors if name.startswith("ghosts/")
+    }
+    return replace(run, ghosts={name.removeprefix("ghosts/"): weights for name, weights in ghosts.items()})
 
 
 def _with_results(run: Run, results: dict[str, Any], tensors: dict[str, Tensor], sizes: dict[str, int]) -> Run:
@@ -288,6 +331,6 @@ def _tensor(
         limit = sizes[indexes] if isinstance(indexes, str) else indexes
         _require(tensor.dtype == torch.int64 and tensor.min() >= 0 and tensor.max() < limit, f"an index in {name}")
     else:
-        dtype = torch.float16 if name == "template_embeddings" else torch.float32
+        dtype = torch.float16 if name in ("template_embeddings", "evidence/shares") else torch.float32
         _require(tensor.dtype == dtype and tensor.isfinite().all(), f"a value in {name}")
     return tensor

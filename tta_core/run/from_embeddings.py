@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
@@ -10,19 +11,21 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from torch import Tensor
 
+from tta_core.edits import Edits
 from tta_core.errors import InputError, TTAError
 from tta_core.inputs.class_lists import exact_names, load_classes
 from tta_core.inputs.classes import as_classes
 from tta_core.inputs.classes import class_names as names_of
 from tta_core.inputs.limits import MAX_RUN_BYTES, FilePath, read_file, too_large
-from tta_core.methods.built_in import DEFAULT_METHODS
+from tta_core.methods.built_in import DEFAULT_METHOD, DEFAULT_METHODS
 from tta_core.methods.common import Embeddings, checked_embeddings
-from tta_core.methods.roster import Asked
+from tta_core.methods.roster import NO_METHOD, Asked
+from tta_core.plane import CLASS_NAMES, SCENES, lifted
 from tta_core.projection import Layouts
 from tta_core.run.pipeline import check_methods, libraries, solved
-from tta_core.run.recipe import Given, Recipe
+from tta_core.run.recipe import Given, PathSettings, Recipe
 from tta_core.run.record import Provenance, Run
-from tta_core.views import View, ViewSettings
+from tta_core.views import MAX_VIEWS, View, ViewSettings
 
 
 def explore_embeddings(
@@ -38,10 +41,35 @@ def explore_embeddings(
 
     `settings` are the methods' and the map's, as `explore` takes them.
     """
-    recipe, names = Recipe().asking(methods, settings)
-    if recipe != Recipe(methods=recipe.methods, map=recipe.map, paths=recipe.paths):
-        raise InputError("With embeddings alone, only the methods' settings and the map's can be set.")
+    recipe, names = Recipe(views=ViewSettings(views=MAX_VIEWS)).asking(methods, settings)
+    if recipe != _applicable(recipe, recipe.views.views) or "views" in settings:
+        raise InputError(
+            "With embeddings alone, only the methods' and the map's settings, `left_out` and `start` apply."
+        )
     return _run_of(view_embeddings, class_embeddings, class_names, logit_scale, recipe, names)
+
+
+def _applicable(asked: Recipe, count: int) -> Recipe:
+    edits = Edits(left_out=asked.edits.left_out, start=asked.edits.start)
+    return Recipe(views=ViewSettings(views=count), edits=edits, paths=asked.paths, map=asked.map, methods=asked.methods)
+
+
+def playground(scene: str = "hill", *, methods: Iterable[Asked] = DEFAULT_METHODS, **settings: Given) -> Run:
+    """A run on points in a plane: one of the scenes, or your own `playground_points` and `playground_classes`."""
+    return playground_run(*Recipe().asking(methods, {"playground_scene": scene} | settings))
+
+
+def playground_run(asked: Recipe, methods: Iterable[str]) -> Run:
+    plane, default = asked.playground, asked.methods[DEFAULT_METHOD]
+    paths = (
+        PathSettings(lead=str(default.baseline), against=NO_METHOD)
+        if SCENES[plane.scene].is_baselines
+        else PathSettings()
+    )
+    recipe = Recipe(paths=paths if asked.paths == PathSettings() else asked.paths, methods=asked.methods)
+    run = _run_of(lifted(plane.point_places), lifted(plane.class_places), CLASS_NAMES, 100, recipe, methods)
+    points = tuple(replace(view, kind="point") for view in run.views)
+    return replace(run, views=points, recipe=replace(run.recipe, playground=plane))
 
 
 def _run_of(
@@ -61,13 +89,7 @@ def _run_of(
         classes = as_classes(exact_names([f"class {k}" for k in range(count)] if class_names is None else class_names))
     if len(names := names_of(classes)) != count:
         raise InputError(f"There are {len(names)} class names for {count} class embeddings.")
-    recipe = Recipe(
-        classes=classes,
-        views=ViewSettings(views=len(embeddings.views)),
-        methods=asked.methods,
-        map=asked.map,
-        paths=asked.paths,
-    )
+    recipe = replace(_applicable(asked, len(embeddings.views)), classes=classes)
     methods = check_methods(methods, recipe)
     if tuned := [name for name in methods if not recipe.methods[name].is_quick]:
         raise InputError(f"{recipe.methods.label(tuned[0])} needs a photo and a model, not only embeddings.")

@@ -1,17 +1,18 @@
 """image → views → embeddings → traces. A change recomputes only the stages to its right."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from tta_core.corruptions import corrupt
 from tta_core.errors import InputError, TTAError
+from tta_core.evidence import Evidence
 from tta_core.inputs.class_lists import ClassSource, load_classes
-from tta_core.inputs.classes import IMAGENET, class_names, index_of
+from tta_core.inputs.classes import IMAGENET, index_of, spoken
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import MAX_ENSEMBLE_CLASSES, FilePath
 from tta_core.methods.built_in import DEFAULT_METHODS
@@ -26,11 +27,11 @@ from tta_core.progress import OnProgress, Progress
 from tta_core.projection import Layouts
 from tta_core.run import device_work
 from tta_core.run.attachments import coop_prompt, extra_views, prompt_of
-from tta_core.run.crops import Crops
 from tta_core.run.device_work import Job, TimedTraces, Worker, timed_solve
 from tta_core.run.recipe import Given, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
-from tta_core.views import draw_views
+from tta_core.run.reuse import Reuse, text_key
+from tta_core.run.what_if import with_ghosts
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
@@ -43,6 +44,7 @@ class Engine:
     model: "Model"
     helper: "Model | None" = None
     work: Worker = device_work.work
+    explains: bool = False  # whether runs keep where the evidence lies
 
     def check(self, recipe: Recipe) -> None:
         if prompt := prompt_of(recipe):
@@ -82,7 +84,7 @@ def run_recipe(
 ) -> Run:
     methods, image = check_work(methods, recipe), at_working_size(load_image(image))
     engine = load_engine(model, helper_name(recipe, methods), precision, device, on_progress)
-    return last_run(computing(image, recipe, methods, engine), on_progress)
+    return last_run(computing(image, recipe, methods, replace(engine, explains=True)), on_progress)
 
 
 def last_run(events: Iterable[Progress | Run], on_progress: OnProgress = lambda progress: None) -> Run:
@@ -114,11 +116,15 @@ def check_methods(methods: Iterable[str], recipe: Recipe) -> tuple[str, ...]:
     """The methods with their baselines. Refuses, before any slow work, what would fail after it."""
     methods = recipe.methods.with_baselines(methods)
     for name in methods:
-        recipe.methods[name].check_views(recipe.view_count)
+        recipe.methods[name].check_views(recipe.view_count - len(recipe.edits.left_out_views))
     if recipe.is_ensemble and recipe.classes != IMAGENET and len(recipe.classes) > MAX_ENSEMBLE_CLASSES:
         raise InputError(f"The 80 templates can be used with at most {MAX_ENSEMBLE_CLASSES:,} classes.")
     if recipe.compare.true_class.strip():
-        index_of(recipe.compare.true_class, class_names(recipe.classes))
+        index_of(recipe.compare.true_class, recipe.class_names)
+    if added := recipe.edits.added_names:
+        uses = Counter(map(spoken, recipe.class_names))
+        if repeated := [name for name in added if uses[spoken(name)] > 1]:
+            raise InputError(f"“{repeated[0][:60]}” is one of the classes already.")
     return methods
 
 
@@ -136,6 +142,10 @@ def held_trace(run: Run, name: str, recipe: Recipe) -> Trace | None:
     """The run's trace as it is under another recipe's settings for that method, if that needs no solving."""
     if name not in run.traces:
         return None
+    before, now = run.recipe.edits, recipe.edits
+    has_other_start = before.start != now.start and run.traces[name].path and not recipe.methods[name].tunes
+    if before.left_out != now.left_out or has_other_start:
+        return None
     return recipe.methods[name].revised(run.traces[name], run.embeddings, run.recipe.methods[name])
 
 
@@ -146,22 +156,26 @@ def revised(run: Run, recipe: Recipe, methods: Iterable[str]) -> Run | None:
     """
     if (run.recipe.views_key, run.recipe.prompts_key) != (recipe.views_key, recipe.prompts_key):
         return None
+    order, embeddings = recipe.edits.order(len(run.views)), run.embeddings
+    if order != embeddings.order:
+        embeddings = replace(embeddings, order=order)
     results: TimedTraces = {}
     for name in recipe.methods.with_baselines([*(name for name in run.traces if name in recipe.methods), *methods]):
         if trace := held_trace(run, name, recipe):
             results[name] = trace, run.seconds.get(name)
         elif recipe.methods[name].is_quick:
-            results[name] = timed_solve(recipe.methods[name], run.embeddings)
+            results[name] = timed_solve(recipe.methods[name], embeddings)
     unchanged = {name for name, (trace, _) in results.items() if trace is run.traces.get(name)}
 
     def again(repeat: Repeat) -> Repeat:
-        embeddings = replace(run.embeddings, views=repeat.view_embeddings)
+        others = replace(embeddings, views=repeat.view_embeddings)
         answers = {name: answer for name, answer in repeat.answers.items() if name in unchanged}
         quick = [each for each in recipe.methods if each.is_quick and each.name in results.keys() - answers.keys()]
-        return replace(repeat, answers=answers | {each.name: solve(each, embeddings).answer for each in quick})
+        return replace(repeat, answers=answers | {each.name: solve(each, others).answer for each in quick})
 
     repeats = tuple(map(again, run.repeats[: recipe.compare.seeds - 1]))
-    return with_results(replace(run, recipe=recipe, traces={}, seconds={}, repeats=repeats), results)
+    bare = replace(run, recipe=recipe, embeddings=embeddings, traces={}, seconds={}, outcomes={}, repeats=repeats)
+    return with_results(bare, results)
 
 
 def solved(run: Run, methods: Iterable[str] = DEFAULT_METHODS, recipe: Recipe | None = None) -> Run:
@@ -190,7 +204,9 @@ def computing(
         known = run.repeats[place].answers if place < len(run.repeats) else {}
         if missing := [name for name in methods if name not in known]:
             other = recipe.changed({"seed": seed})
-            for event in _one_seed(image, other, recipe.methods.with_baselines(missing), engine, run):
+            for event in _one_seed(
+                image, other, recipe.methods.with_baselines(missing), replace(engine, explains=False), run
+            ):
                 if isinstance(event, Progress):
                     yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
                 else:
@@ -204,58 +220,42 @@ def _one_seed(
     image: Image.Image, recipe: Recipe, methods: tuple[str, ...], engine: Engine, earlier: Run | None
 ) -> Iterator[Progress | Run]:
     model = engine.model
-    if earlier and earlier.provenance.model != model.name:
-        earlier = None
-    same_views = (
-        earlier if earlier and earlier.image is image and earlier.recipe.views_key == recipe.views_key else None
-    )
-    same_prompts = earlier if earlier and earlier.recipe.prompts_key == recipe.prompts_key else None
-    run = same_views and revised(same_views, recipe, methods)
+    known = Reuse(earlier if earlier and earlier.provenance.model == model.name else None, image, recipe)
+    run = known.same_map and revised(known.same_map, recipe, methods)
     missing = tuple(name for name in methods if not (run and name in run.traces and run.traces[name].finished))
     if run and not missing:
         yield run
         return
 
-    settings, names = recipe.views, class_names(recipe.classes)
-    photo = same_views.photo if same_views else corrupt(image, settings.corruption, settings.severity, settings.seed)
-    views = (
-        same_views.views if same_views else draw_views(photo.size, settings, len(recipe.extras), model.preprocessing)
-    )
-    crops = Crops(photo, recipe, views, model.resolution)
-    known_classes = (
-        same_prompts.embeddings.encoded_classes if same_prompts else class_cache.recall(model, text_key(recipe))
-    )
-    known_views = same_views.embeddings.views if same_views else None
-    for event in engine.work(Job(model, engine.helper, recipe, missing, names, crops, known_views, known_classes)):
+    crops, patches = known.crops(model), known.patches
+    classes = known.class_embeddings(model)
+    names, views = recipe.class_names, known.view_embeddings
+    for event in engine.work(Job(model, engine.helper, recipe, missing, names, crops, views, classes, engine.explains)):
         if isinstance(event, TTAError):
             raise event
         if isinstance(event, Progress):
             yield event
+        elif isinstance(event, Evidence):
+            patches = event if views is None else patches and patches.extended(event)
         elif isinstance(event, Embeddings):
-            if known_classes is None:
-                class_cache.remember(model, text_key(recipe), event.encoded_classes)
-            provenance = same_views.provenance if same_views else _provenance(model)
-            layouts = same_views.layouts if same_views else Layouts(event.views.numpy())
-            run = run or Run(image, photo, recipe, provenance, views, names, event, {}, layouts)
+            if classes is None:
+                class_cache.remember(model, text_key(recipe), event.encoded_classes[..., : known.listed_count, :])
+            layouts = known.same_map.layouts if known.same_map else Layouts(event.views[: known.fitted_count].numpy())
+            made = known.provenance(_provenance(model))
+            extras: dict[str, Any] = {"patches": patches, "unmarked_embeddings": known.unmarked_embeddings}
+            run = run or Run(image, crops.photo, recipe, made, crops.views, names, event, {}, layouts, **extras)
         else:
             assert run is not None
             run = with_results(run, event)
             yield run
 
 
-def text_key(recipe: Recipe) -> list[str]:
-    """All that the class embeddings depend on, beside the model."""
-    return [repr((recipe.prompt, recipe.coop)), *class_names(recipe.classes)]
-
-
 def with_results(run: Run, results: TimedTraces) -> Run:
     traces = {**run.traces, **{name: trace for name, (trace, _) in results.items()}}
     seconds = {**run.seconds, **{name: seconds for name, (_, seconds) in results.items() if seconds is not None}}
-    return replace(
-        run,
-        traces={each.name: traces[each.name] for each in run.recipe.methods if each.name in traces},
-        seconds=seconds,
-    )
+    ordered = {each.name: traces[each.name] for each in run.recipe.methods if each.name in traces}
+    run = replace(run, traces=ordered, seconds=seconds)
+    return with_ghosts(run) if any(run.recipe.methods[name].is_quick for name in results) else run
 
 
 @cache

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from tta_core.edits import Edits
 from tta_core.errors import InputError, MethodError
-from tta_core.inputs.classes import IMAGENET, Classes
+from tta_core.inputs.classes import IMAGENET, Classes, class_names
 from tta_core.methods.encoder import DEFAULT_TEMPLATE
 from tta_core.methods.roster import Asked, Roster, flat_names
+from tta_core.plane import PlaygroundSettings
 from tta_core.projection import MapSettings
 from tta_core.settings import Settings, Spec, Value, setting
 from tta_core.views import MAX_VIEWS, ViewSettings
@@ -55,11 +57,19 @@ GROUPS: dict[str, type[Settings]] = {  # each method with settings is a further 
     "views": ViewSettings,
     "prompt": PromptSettings,
     "compare": CompareSettings,
+    "edits": Edits,
     "paths": PathSettings,
+    "playground": PlaygroundSettings,
     "map": MapSettings,
 }
-_UNPREFIXED = ("views", "prompt", "compare", "paths")
-_RESERVED_PREFIXES = ("papers", "repeats", "zoom")  # of a run file's arrays, and of a link's parameters
+_UNPREFIXED = ("views", "prompt", "compare", "edits", "paths")
+_RESERVED_PREFIXES = (
+    "papers",
+    "repeats",
+    "ghosts",
+    "evidence",
+    "zoom",
+)  # of a run file's arrays, and of a link's parameters
 
 
 def flat_name(group: str, name: str) -> str:
@@ -70,7 +80,7 @@ def flat_name(group: str, name: str) -> str:
 SHARED_SPECS: dict[str, Spec] = {
     flat_name(group, name): spec for group, kind in GROUPS.items() for name, spec in kind.specs().items()
 }
-Given = Value | Settings | None  # a keyword's value: one setting, or a whole group of them
+Given = Value | Settings | Iterable[Any] | None  # a keyword's value: one setting, or a whole group of them
 
 
 @dataclass(frozen=True)
@@ -92,15 +102,18 @@ class Recipe:
     views: ViewSettings = field(default_factory=ViewSettings)
     prompt: PromptSettings = field(default_factory=PromptSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
+    edits: Edits = field(default_factory=Edits)
+    playground: PlaygroundSettings = field(default_factory=PlaygroundSettings)
     paths: PathSettings = field(default_factory=PathSettings)
     map: MapSettings = field(default_factory=MapSettings)
     methods: Roster = field(default_factory=Roster)
 
     def __post_init__(self) -> None:
         if self.view_count > MAX_VIEWS:
-            raise InputError(f"With the extra images there are {self.view_count} views; the limit is {MAX_VIEWS}.")
+            raise InputError(f"With those added there are {self.view_count} views; the limit is {MAX_VIEWS}.")
         if self.coop and self.is_ensemble:
             raise InputError("A CoOp prompt replaces the template, so it cannot be used with the 80 templates.")
+        self.edits.order(self.view_count)
         uses = Counter([*SHARED_SPECS, *(flat for each in self.methods.owners for flat in flat_names(each).values())])
         for method in self.methods.added:
             if method.name in (*GROUPS, *_RESERVED_PREFIXES) or any(uses[x] > 1 for x in flat_names(method).values()):
@@ -108,7 +121,7 @@ class Recipe:
 
     @property
     def view_count(self) -> int:
-        return self.views.views + len(self.extras)
+        return self.views.views + len(self.extras) + len(self.edits.boxes)
 
     @property
     def is_ensemble(self) -> bool:
@@ -134,7 +147,7 @@ class Recipe:
 
         def changed(group: str) -> Settings:
             own = {name: values[flat] for name in GROUPS[group].specs() if (flat := flat_name(group, name)) in values}
-            return replace(getattr(self, group), **own)
+            return replace(getattr(self, group), **own) if own else getattr(self, group)
 
         groups: dict[str, Any] = {group: changed(group) for group in GROUPS}
         return replace(self, methods=self.methods.changed(values), **groups)
@@ -154,11 +167,29 @@ class Recipe:
         return replace(self, methods=self.methods.at_papers_settings())
 
     @property
-    def views_key(self) -> object:
-        """Equal for recipes that give the same views of a photo."""
+    def class_names(self) -> tuple[str, ...]:
+        return class_names(self.classes) + self.edits.added_names
+
+    @property
+    def crops_key(self) -> object:
+        """Equal for recipes whose views are the same, but for edits."""
         unused = {"severity": 0} if self.views.corruption == "none" else {}
         return self.views.flat() | unused, self.extras
 
     @property
-    def prompts_key(self) -> object:
+    def map_key(self) -> object:
+        """Equal for recipes whose views are the same, but for those drawn by hand."""
+        return self.crops_key, self.edits.marks
+
+    @property
+    def views_key(self) -> object:
+        return self.map_key, self.edits.boxes
+
+    @property
+    def list_key(self) -> object:
+        """Equal for recipes whose prompts are the same, but for added classes."""
         return self.classes, self.prompt, self.coop
+
+    @property
+    def prompts_key(self) -> object:
+        return self.list_key, self.edits.added_names

@@ -32,6 +32,10 @@ def build(service: Service) -> gr.Blocks:
         controls=controls.controls(service.host.methods),
         look=controls.read("look.html"),
         overlays=controls.read("overlays.html") + controls.export_dialog(),
+        hands=controls.read("hands.html"),
+        scenes=controls.scene_buttons() + controls.read("scenes.html"),
+        deck_button='<button type="button" class="button" data-deck title="The story as slides">PDF</button>',
+        has_story=True,
         costly=controls.costly_methods(service.host.methods),
         pin='<button type="button" class="link" data-pin>Pin to the map</button>',
     )

@@ -1,20 +1,25 @@
 """What the page's script is told when it starts. script/types.js has its shape."""
 
-import tomllib
 from typing import Any
 
 from tta_core import player
+from tta_core.edits import Edits
+from tta_core.figures.live import rounded
 from tta_core.inputs.limits import too_large
 from tta_core.methods.roster import flat_names
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.panels.focus import MAX_CALLOUTS
+from tta_core.plane import MAX_POINTS, MIN_POINTS, REACH, SCENES, PlaygroundSettings
 from tta_core.run.recipe import Recipe
-from tta_core.ui import controls
 from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
 from tta_core.ui.questions import form_of
 from tta_core.ui.routes import UPLOAD_LIMITS
 from tta_core.ui.service import Service
 from tta_core.viewpoint import COMPARE_TAB, NOISE_TAB
+
+
+def _places(plane: PlaygroundSettings) -> dict[str, Any]:
+    return {"playground_points": rounded(plane.point_places), "playground_classes": rounded(plane.class_places)}
 
 
 def page_config(service: Service) -> dict[str, Any]:
@@ -39,9 +44,14 @@ def page_config(service: Service) -> dict[str, Any]:
             }
             for name, each in EXAMPLES.items()
         },
-        "tour": tomllib.loads(controls.read("tour.toml"))["card"],
+        "no_edits": {name: spec.show(spec.default) for name, spec in Edits.specs().items()},
+        "plane": {
+            "scenes": {name: _places(PlaygroundSettings(scene=name)) for name in SCENES},
+            "reach": REACH,
+            "counts": (MIN_POINTS, MAX_POINTS),
+        },
         "about": {
-            NOISE_TAB: "TNT learns one faint noise that makes the most confident crops surer, and then lets them vote.",
+            NOISE_TAB: "The middle column of the answer is the same vote with no noise.",
             COMPARE_TAB: "Most methods need only the embeddings. Those that tune through the model run when you ask.",
         },
         "models": host.offered,

@@ -14,10 +14,11 @@ from tta_core.methods.built_in import AT_PAPERS_SETTINGS
 from tta_core.methods.roster import Roster, flat_names
 from tta_core.panels.options import SIZES
 from tta_core.panels.registry import PANELS
+from tta_core.plane import SCENES
 from tta_core.run.file import load_photo
 from tta_core.run.recipe import Recipe
 from tta_core.settings import Spec
-from tta_core.ui.examples import EXAMPLES
+from tta_core.ui.examples import EXAMPLES, how_chosen
 from tta_core.ui.store import KEPT_MINUTES
 from tta_core.viewpoint import MAP_TAB, NOISE_TAB
 
@@ -35,10 +36,14 @@ def escape(text: str) -> str:
     return html.escape(text).translate(_TEMPLATE_MARKS)
 
 
-def control(name: str, spec: Spec, stops: Iterable[float] = ()) -> str:
+def label_of(spec: Spec) -> str:
     letter, _, subscript = escape(spec.symbol).partition("_")
     lowered = f"<sub>{subscript}</sub>" if subscript else ""
-    label, symbol = escape(spec.label), f" <i>{letter}{lowered}</i>" if letter else ""
+    return f"{escape(spec.label)} <i>{letter}{lowered}</i>" if letter else escape(spec.label)
+
+
+def control(name: str, spec: Spec, stops: Iterable[float] = ()) -> str:
+    label = escape(spec.label)
     identity = f'id="tta-{name}" name="{name}" aria-describedby="tta-{name}-help"'
     if spec.choices:
         options = "".join(f'<option value="{escape(x)}">{escape(text)}</option>' for x, text in spec.choices.items())
@@ -53,7 +58,7 @@ def control(name: str, spec: Spec, stops: Iterable[float] = ()) -> str:
         )
     hint = escape(spec.help)
     return (
-        f'<div class="control" title="{hint}"><label for="tta-{name}">{label}{symbol}</label>{field}'
+        f'<div class="control" title="{hint}"><label for="tta-{name}">{label_of(spec)}</label>{field}'
         f'<span id="tta-{name}-help" hidden>{hint}</span></div>'
     )
 
@@ -94,7 +99,14 @@ def source_picker() -> str:
         f'<img src="{pictures.icon(load_photo(example.path))}" alt="Example: {escape(example.title)}"></button>'
         for name, example in EXAMPLES.items()
     )
-    return Template(read("source.html")).substitute(examples=buttons)
+    return Template(read("source.html")).substitute(examples=buttons, chosen=escape(how_chosen()))
+
+
+def scene_buttons() -> str:
+    buttons = (
+        f'<button type="button" class="button" data-scene="{name}">{x.title}</button>' for name, x in SCENES.items()
+    )
+    return f'<div class="tools" role="group" aria-label="Scenes">{"".join(buttons)}</div>'
 
 
 def costly_methods(methods: Roster) -> str:

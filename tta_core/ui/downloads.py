@@ -7,6 +7,7 @@ from tta_core.errors import InputError
 from tta_core.export import FORMATS, export, for_export, format_of, standalone
 from tta_core.export.captions import caption
 from tta_core.export.pictures import for_print
+from tta_core.learn.deck import deck
 from tta_core.panels.options import OPTIONS
 from tta_core.panels.panel import Panel
 from tta_core.panels.registry import panel_named
@@ -14,6 +15,7 @@ from tta_core.panels.still import Choices
 from tta_core.projection import umap_is_warming
 from tta_core.run.file import SUFFIX, pack_run
 from tta_core.run.record import Run
+from tta_core.ui.examples import EXAMPLES, story, story_json
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.questions import Request
 from tta_core.ui.queues import Turnstile
@@ -33,6 +35,14 @@ class Downloads:
         still = for_export(run, *_as_seen(request, run))
         return {"figure": for_print(still), "caption": caption(still)}
 
+    def story(self, request: Request, holdings: Holdings) -> str:
+        return story_json(*_told_on(request, holdings))
+
+    def deck(self, request: Request, holdings: Holdings) -> bytes:
+        slides = story(*_told_on(request, holdings))
+        with self._animations.for_one(request.visitor):
+            return deck(slides)
+
     def file(self, request: Request, holdings: Holdings, name: str) -> bytes:
         kind = SUFFIX if name.endswith(SUFFIX) else format_of(name)
         is_animated = kind in FORMATS and FORMATS[kind].is_animated
@@ -45,6 +55,14 @@ class Downloads:
                 return standalone.page(run, view).encode()
             panel, choices = _as_seen(request, run)
             return export(run, panel, replace(choices, size=None) if is_animated else choices, name)
+
+
+def _told_on(request: Request, holdings: Holdings) -> tuple[Run, str]:
+    """The photo on screen, and its credit. The story does not wait for UMAP."""
+    if not (run := holdings.whole_run(MAP_TAB)):
+        raise LackingError(work=True)
+    example = EXAMPLES.get(request.question.source.removeprefix("example:"))
+    return run, example.credit if example else ""
 
 
 def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
@@ -60,20 +78,22 @@ def _shown(request: Request, holdings: Holdings, *, whole: bool) -> Run:
 
 def _as_seen(request: Request, run: Run) -> tuple[Panel, Choices]:
     view, panel = request.view, panel_named(request.figure)
-    focus = focus_on(run, panel.needs.tab)
+    focus = focus_on(run, view.tab, view)
     if not panel.needs.is_met(focus):
         raise InputError("This method has no result yet, so there is no such figure to export.")
     step = getattr(view, panel.needs.clock) if panel.needs.clock else None
     options = {name: value for name, value in view.options.items() if name in OPTIONS}
-    if options.get("marks") == "dots":  # a print has shapes for them, which also read in grey
+    if options.get("marks") == "dots":  # a print has shapes for them, which also read in grey, and a key to those
         del options["marks"]
+        options.pop("names", None)
     return panel, Choices(
         method=focus.name,
         size=request.size,
         step=None if step is None else min(step, panel.last_step(focus)),
         steps=request.steps,
         view=None if view.selected is None else min(view.selected, len(run.views) - 1),
-        callouts=callouts_in(run, view.callouts),
+        rival=next(filter(run.has_evidence, focus.rival), None),
+        callouts=focus.callouts if panel.figure else callouts_in(run, view.callouts),
         zooms=view.zooms,
         options=options,
     )

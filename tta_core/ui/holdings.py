@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from tta_core.errors import InputError
 from tta_core.figures.live import digest
 from tta_core.methods.built_in import DEFAULT_METHOD
+from tta_core.run.from_embeddings import playground_run
 from tta_core.run.pipeline import check_methods, check_work, held_trace, revised, with_results
-from tta_core.run.recipe import Recipe
+from tta_core.run.recipe import PathSettings, Recipe
 from tta_core.run.record import Run
 from tta_core.ui.hosting import Host
 from tta_core.ui.questions import Order
 from tta_core.ui.store import Source
-from tta_core.viewpoint import COMPARE_TAB, TABS, Tab
+from tta_core.viewpoint import COMPARE_TAB, PLANE_TAB, TABS, Tab
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,11 @@ class Holdings:
 
     @property
     def views_id(self) -> str:
-        return digest(self.key, self.recipe.views_key)
+        return digest(self.key, self.recipe.map_key)
 
     @property
     def embeddings_id(self) -> str:
-        return digest(self.views_id, self.model, self.recipe.prompts_key)
+        return digest(self.key, self.recipe.views_key, self.model, self.recipe.prompts_key)
 
     def needs(self, tab: Tab) -> list[str]:
         """A name for each piece of the model's work that the tab still lacks. Equal names mean the same work."""
@@ -51,7 +52,7 @@ class Holdings:
     def results(self) -> dict[Tab, tuple[str, bool]]:
         """For each tab, a name for its whole result, and whether that is held."""
         results = {}
-        for tab in TABS:
+        for tab in (*TABS, PLANE_TAB):
             with suppress(InputError):  # a setting that only this tab refuses
                 pieces = self._pieces(tab)
                 results[tab] = digest(*pieces), all(pieces.values())
@@ -59,7 +60,7 @@ class Holdings:
 
     def finished(self, tab: Tab, run: Run) -> list[str]:
         """The run's methods that lack nothing, not even a seed."""
-        recipe = self.order(tab).recipe
+        recipe = run.recipe
         return [
             name
             for name in run.traces
@@ -68,6 +69,8 @@ class Holdings:
 
     def run(self, tab: Tab) -> Run | None:
         """What was cut short is left out, unless it is asked for."""
+        if tab == PLANE_TAB:
+            return playground_run(replace(self.recipe, paths=PathSettings()), [DEFAULT_METHOD])
         order = self.order(tab)
         if not (run := self._merged(order.recipe, order.methods)):
             return None
@@ -76,8 +79,12 @@ class Holdings:
 
     def to_go_on_from(self, tab: Tab) -> Run | None:
         """The run that saves a job the most work."""
-        same_views = [run for run in self._of_this_model() if run.recipe.views_key == self.recipe.views_key]
-        return self.run(tab) or next(iter(same_views or self._of_this_model()), None)
+
+        def likeness(run: Run) -> list[bool]:
+            keys = ("views_key", "map_key", "crops_key", "prompts_key", "list_key")
+            return [getattr(run.recipe, key) == getattr(self.recipe, key) for key in keys]
+
+        return self.run(tab) or max(self._of_this_model(), key=likeness, default=None)
 
     def whole_run(self, tab: Tab) -> Run | None:
         """With what every tab has finished, and all of the visitor's settings."""
@@ -104,6 +111,8 @@ class Holdings:
         return [method.name for method in self.recipe.methods if method.name in known]
 
     def _pieces(self, tab: Tab) -> dict[str, bool]:
+        if tab == PLANE_TAB:
+            return {tab: True}
         order, runs = self.order(tab), self._fitting()
         seeds = order.recipe.compare.seeds
         pieces: dict[object, bool] = {"embeddings": bool(runs)}
@@ -111,7 +120,7 @@ class Holdings:
             pieces["seeds", seeds] = any(len(run.repeats) >= seeds - 1 for run in runs)
         for method in (each for each in order.recipe.methods if each.tunes and each.name in order.methods):
             is_held = any(_answers(run, method.name, order.recipe) >= seeds for run in runs)
-            pieces[method.name, seeds, repr(method.tuning.flat())] = is_held
+            pieces[method.name, seeds, repr(method.tuning.flat()), order.recipe.edits.left_out] = is_held
         return {digest(self.embeddings_id, piece): is_held for piece, is_held in pieces.items()}
 
     def _of_this_model(self) -> list[Run]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from tta_core.errors import InputError
 from tta_core.inputs.class_lists import as_text
 from tta_core.inputs.classes import IMAGENET
 from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD
@@ -35,6 +36,7 @@ class Request:
     job: Secret | None = None  # whose unfinished result may be drawn
     panels: tuple[str, ...] = ()
     assets: tuple[str, ...] = ()  # for a scene, those that the page has; for frames, those that it lacks
+    dragging: bool = False  # only the step on screen need be drawn
     figure: str = "map"  # the last three are for exports
     size: str | None = None
     steps: tuple[int, ...] = ()
@@ -53,7 +55,11 @@ class Order:
         if tab == COMPARE_TAB:
             recipe = recipe.at_papers_settings()
             return cls(model, recipe, check_methods([*recipe.methods.quick, *costly], recipe))
-        recipe = replace(recipe, compare=CompareSettings())
+        recipe = replace(recipe, compare=replace(recipe.compare, seeds=1))
+        try:
+            check_methods([], recipe)
+        except InputError:  # only the Compare tab refuses a true class that is not in the list
+            recipe = replace(recipe, compare=CompareSettings())
         chosen = [recipe.paths.lead, recipe.paths.against] if tab == MAP_TAB else []
         # No built-in method that tunes has a path, so a link cannot start one this way.
         runnable = [each.name for each in recipe.methods if each.is_quick or (each.tunes and each.name not in BUILT_IN)]

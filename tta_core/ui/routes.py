@@ -82,6 +82,8 @@ def routes(service: Service) -> APIRouter:
     upload("classes", classes)
     post("/forget", MEGABYTE, lambda body, http: sources.store.drop(_SECRETS.validate_json(body)))
     ask("/scene", lambda *given: Response(scene_for(*given), media_type="application/json"))
+    ask("/story", lambda *given: Response(service.downloads.story(*given), media_type="application/json"))
+    ask("/deck", lambda *given: Response(service.downloads.deck(*given)))
     ask("/frames", frames_for)
     ask("/preview", service.downloads.preview)
     ask("/export", lambda *given: Response(service.downloads.file(*given)), named=True)

@@ -1,7 +1,6 @@
 """What the page draws: as much as needs no model, and what work the rest needs."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tta_core.figures.live import Asset, digest, to_json
@@ -15,16 +14,17 @@ from tta_core.panels.tnt import noise
 from tta_core.player.scene import CHART_SWITCHES, focus_of, scene
 from tta_core.projection import umap_is_ready
 from tta_core.run.record import Run
+from tta_core.run.what_if import with_outcomes
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.questions import Request
-from tta_core.viewpoint import MAP_TAB, NOISE_TAB, Tab
+from tta_core.viewpoint import MAP_TAB, NOISE_TAB, PLANE_TAB, Tab, Viewpoint
 
 FRAMES_AHEAD = 6
 
 
 def scene_for(request: Request, holdings: Holdings) -> str:
     wanted = [panel_named(name).name for name in request.panels]
-    tab, classes = request.view.tab, holdings.recipe.classes
+    view, tab, classes = request.view, request.view.tab, holdings.recipe.classes
     work = {
         "embeddings": holdings.embeddings_id,
         "needs": holdings.needs(tab),
@@ -36,12 +36,16 @@ def scene_for(request: Request, holdings: Holdings) -> str:
         return to_json({"work": work})
     if tab == MAP_TAB and umap_is_ready():
         run.layout("umap")
-    results, focus = holdings.results(), focus_on(run, tab, callouts_in(run, request.view.callouts))
-    awaited = [name for name in holdings.order(tab).methods if name not in run.traces]
+    results, focus = holdings.results(), focus_on(run, tab, view)
+    if tab == MAP_TAB and view.options.get("colour") == "outcome":
+        focus = replace(focus, run=with_outcomes(run, focus.name))
+    if request.dragging:
+        focus = replace(focus, frames=[focus.trace.steps if view.step is None else view.step])
+    awaited = [name for name in holdings.order(tab).methods if name not in run.traces] if work["needs"] else []
     about: dict[str, Any] = {
         "views": holdings.views_id,
-        "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap),
-        "umap": run.has_umap,
+        "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap, run.is_plane),
+        "umap": run.has_umap or run.is_plane,
         "is_empty": tab in CHART_SWITCHES and bool(awaited),
         "finished": holdings.finished(tab, run),
         "complete": [each for each, (_, is_held) in results.items() if is_held],
@@ -52,15 +56,18 @@ def scene_for(request: Request, holdings: Holdings) -> str:
     }
     if tab == MAP_TAB:
         about["paths"] = _paths(focus, holdings)
-    if tab in CHART_SWITCHES:  # the page may be showing another, in place of one that the last method lacked
+    if (
+        view.options.get("more") == "charts" and tab in CHART_SWITCHES
+    ):  # the page may be showing another, in place of one that the last method lacked
         wanted.append(request.view.options.get(CHART_SWITCHES[tab], ""))
     drawn = scene(focus, tab, wanted)
     return to_json(drawn | {"work": work, "about": about}, set(request.assets), defer=True)
 
 
-def focus_on(run: Run, tab: Tab, callouts: Sequence[int] = ()) -> Focus:
+def focus_on(run: Run, tab: Tab, view: Viewpoint = Viewpoint()) -> Focus:
     """A tab's controls are for the method that it is named after, unless another was chosen to lead the map."""
-    return focus_of(run, tab, callouts, among=[run.recipe.paths.lead, tab] if tab == MAP_TAB else [tab])
+    among = {MAP_TAB: [run.recipe.paths.lead, MAP_TAB], PLANE_TAB: None}
+    return focus_of(run, tab, view, among.get(tab, [tab]))
 
 
 def _paths(focus: Focus, holdings: Holdings) -> dict[str, Any]:

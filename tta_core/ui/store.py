@@ -56,7 +56,12 @@ def _parts(entry: Entry) -> dict[int, int]:
     """The bytes in each large object, by identity, since entries share them."""
     if isinstance(entry, Attachment):
         return {id(entry): len(entry.content)}
-    records = [record for run in entry.runs for record in (run.embeddings, *run.traces.values(), *run.repeats)]
+    records = [
+        record
+        for run in entry.runs
+        for record in (run.embeddings, *run.traces.values(), *run.repeats, run.patches)
+        if record
+    ]
     tensors = [value for record in records for value in vars(record).values() if torch.is_tensor(value)]
     parts = {id(image): 4 * image.width * image.height for image in (entry.image, *(run.photo for run in entry.runs))}
     parts |= {id(extra): len(extra.content) for run in entry.runs for extra in run.recipe.extras}

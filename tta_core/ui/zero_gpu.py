@@ -25,8 +25,8 @@ _TEMPLATES = 80
 
 def seconds_for(job: Job) -> int:
     recipe, classes = job.recipe, len(job.names)
-    views = recipe.view_count if job.view_embeddings is None else 0
-    prompts = classes * (_TEMPLATES if recipe.is_ensemble else 1) if job.class_embeddings is None else 0
+    views = recipe.view_count - job.known_views
+    prompts = len(job.new_names) * (_TEMPLATES if recipe.is_ensemble else 1)
     for method in (recipe.methods[name] for name in job.methods if recipe.methods[name].tunes):
         images, texts = method.passes(recipe.view_count, classes)
         views, prompts = views + images, prompts + texts

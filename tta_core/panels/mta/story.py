@@ -12,21 +12,19 @@ from tta_core.methods.mta_trace import MTATrace
 from tta_core.panels.focus import Focus
 from tta_core.panels.mta import mta_of
 from tta_core.panels.steps import STILL
-from tta_core.panels.story import change_of_answer, quoted
+from tta_core.panels.story import change_of_answer, opening, quoted
 from tta_core.words import counted
 
 COLLAPSED = 0.5
+_DOING = {Phase.INLIERNESS: "Trusting", Phase.MODE: "Moving"}
 
 
 def mta_story(focus: Focus) -> dict[str, Any]:
     _, trace = mta_of(focus)
-    labels = ["Start"] + [
-        f"Round {number} · {phase.name.lower()} {update}/{len(steps)}"
-        for number, phase, steps in trace.loops
-        for update in range(1, len(steps) + 1)
-    ]
+    labels = ["Start"] + [f"{_DOING[phase]}, round {number}" for number, phase, steps in trace.loops for _ in steps]
     return {
         "has_equations": True,
+        "lead_title": f"{focus.label}: MeanShift for test-time augmentation",
         "step_label": by("step", labels),
         "phase": by("step", [Phase(phase).name.lower() for phase in trace.phases.tolist()]),
         "sentence": by("step", _sentences(focus)),
@@ -45,11 +43,9 @@ def _sentences(focus: Focus) -> list[str]:
     run, (_, trace) = focus.run, mta_of(focus)
     scores, tops = (each.tolist() for each in focus.step_scores.max(1))
     shares, leaders = (each.tolist() for each in trace.inlierness.max(1))
+    noun = "point" if run.is_plane else "view"
     effective = trace.effective_views.tolist()
-    sentences = [
-        f"The mode starts on the original, so the answer is zero-shot CLIP's: {quoted(run, tops[0])}, "
-        f"{percent(scores[0])}. All {len(run.views)} views are trusted alike."
-    ]
+    sentences = [f"{opening(focus)} All {len(run.embeddings.kept)} {noun}s are trusted alike."]
     for _, phase, steps in trace.loops:
         start = steps[0] - 1
         for step in steps:
@@ -59,21 +55,25 @@ def _sentences(focus: Focus) -> list[str]:
                 sentence = f"The mode has settled at the top of its hill. The answer stays {answer}."
             elif phase == Phase.MODE:
                 verb = "stays" if tops[step] == tops[start] else f"changes from {quoted(run, tops[start])} to"
-                sentence = f"The mode moved {change:.2g} towards trusted views near it. The answer {verb} {answer}."
+                sentence = f"The mode moved {change:.2g} towards trusted {noun}s near it. The answer {verb} {answer}."
             elif shares[step] > COLLAPSED:
                 sentence = (
-                    f"Inlierness has collapsed: view {leaders[step]} alone holds {percent(shares[step])} of it, "
-                    "so the mode will follow that one crop."
+                    f"Trust has collapsed: {noun} {leaders[step]} alone holds {percent(shares[step])} of it, "
+                    "so the mode will follow it."
                 )
             elif change <= STILL:
-                sentence = f"Inlierness has settled, with about {effective[step]:.0f} views that count."
+                sentence = f"Trust has settled, with about {effective[step]:.0f} {noun}s that count."
             else:
                 sentence = (
-                    "Views that are near the mode and agree with trusted views gain inlierness. "
-                    f"The effective number of views goes from {effective[start]:.1f} to {effective[step]:.1f}."
+                    f"{noun.capitalize()}s that are near the mode and agree with trusted ones gain trust. "
+                    f"The number that count goes from {effective[start]:.1f} to {effective[step]:.1f}."
                 )
             sentences.append(sentence)
-    return sentences
+    holders = f"{noun.capitalize()} {leaders[-1]} alone holds {percent(shares[-1])} of the trust."
+    if shares[-1] <= COLLAPSED:
+        holders = f"About {effective[-1]:.0f} of the {len(run.embeddings.kept)} {noun}s count."
+    ending = f"It ends on {quoted(run, tops[-1])}, {percent(scores[-1])}."
+    return [*sentences[:-1], f"The diamond is the mode, an average of trusted {noun}s. {ending} {holders}"]
 
 
 def _outcome(focus: Focus) -> str:
@@ -81,7 +81,7 @@ def _outcome(focus: Focus) -> str:
     rounds = counted(int(trace.rounds[-1]), "round")
     ending = f"converges in {rounds}" if trace.converged else f"stops at its limit of {rounds}"
     share, leader = trace.inlierness[-1].max(0)
-    collapse = f" Inlierness collapses on view {leader} ({percent(float(share))})." if share > COLLAPSED else ""
+    collapse = f" Trust collapses on view {leader} ({percent(float(share))})." if share > COLLAPSED else ""
     if trace.ballots is not None:
         votes = int((trace.ballots == trace.answer).sum())
         vote = f"{votes} of the {len(trace.ballots)} templates vote for {quoted(run, trace.answer)}."
@@ -95,7 +95,8 @@ def _equation(focus: Focus) -> dict[str, Any]:
     before = torch.arange(-1, trace.steps).clamp(min=0)
     y, kernel = trace.inlierness.double(), trace.kernel[before].double()
     agreement = y[before] @ trace.affinity.double().T
-    log_normaliser = ((kernel + settings.lambda_affinity * agreement) / settings.lambda_entropy).logsumexp(1)
+    exponents = (kernel + settings.lambda_affinity * agreement) / settings.lambda_entropy
+    log_normaliser = exponents[:, focus.run.embeddings.kept].logsumexp(1)
     # The exponent magnifies its terms' rounding by λ / λ_y. With these decimals, a calculator gives the printed y.
     decimals = max(3, math.ceil(math.log10(200 * max(1, settings.lambda_affinity) / settings.lambda_entropy)))
     return {

@@ -20,7 +20,13 @@ def _figure(focus: Focus) -> Figure:
     data = [
         bars([len(trace.ballots)] * len(best), rows, theme.RULE, 0.26),
         bars(votes, rows, list(map(palette, best)), 0.26),
-        labels([0] * len(best), above, [theme.plain(run.class_names[index]) for index in best], "middle right", font()),
+        labels(
+            [0] * len(best),
+            above,
+            [theme.class_label(run.class_names[index]) for index in best],
+            "middle right",
+            font(),
+        ),
         labels(
             [len(trace.ballots)] * len(best),
             above,

@@ -27,7 +27,7 @@ def _figure(focus: Focus) -> Figure:
 
     def answer(embedding: Any) -> str:
         score, top = run.embeddings.probabilities(embedding).max(0)
-        return f"{theme.plain(run.class_names[int(top)], 9)}<br>{percent(float(score))}"
+        return f"{theme.class_label(run.class_names[int(top)], 9)}<br>{percent(float(score))}"
 
     def noisy(view: int, noise: Any, gain: int) -> str:
         added = np.asarray(run.picture(view)) + 255 * gain * noise.transpose(1, 2, 0)

@@ -10,12 +10,12 @@ from tta_core.panels.tnt import TNT_RESULT, tnt_of
 PAPER_STEPS = 1
 
 
-def _figure(focus: Focus) -> Figure:
+def loss_figure(focus: Focus) -> Figure:
     settings, trace = tnt_of(focus)
     steps = list(range(len(trace.loss)))
     curves = [
         ("total", trace.loss, INK, "solid", "circle"),
-        ("α × entropy", settings.entropy_weight * trace.entropy, theme.AGREES, "6px,3px", "square"),
+        ("α × entropy", settings.entropy_weight * trace.entropy, theme.NEAR, "6px,3px", "square"),
         ("β × consistency", settings.consistency_weight * trace.consistency, MUTED, "2px,2px", "triangle-up"),
     ]
     data = [
@@ -68,6 +68,6 @@ LOSS = Panel(
     title="The loss",
     caption="The loss and its two weighted terms at each step",
     needs=TNT_RESULT,
-    figure=_figure,
+    figure=loss_figure,
     table=_rows,
 )

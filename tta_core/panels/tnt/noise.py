@@ -115,7 +115,7 @@ def _noise_figure(focus: Focus) -> Figure:
     return _picture_figure(noise_pictures(focus), tnt_of(focus)[0].epsilon, focus.run.provenance.resolution)
 
 
-def _change_figure(focus: Focus) -> Figure:
+def change_figure(focus: Focus) -> Figure:
     return _picture_figure(by("tnt_step", _changes(focus)), _reach(focus), focus.run.provenance.resolution)
 
 
@@ -185,7 +185,7 @@ CHANGE = Panel(
     title="The change in the noise",
     caption="The change in the noise since the start, amplified",
     needs=TNT_RESULT,
-    figure=_change_figure,
+    figure=change_figure,
     table=lambda focus, step: _pixel_rows(_change_at(focus, step)),
     heights=(396, 480),
     array=_change_at,

@@ -5,10 +5,11 @@ from typing import Any
 from torch import Tensor
 
 from tta_core.figures import pictures
-from tta_core.figures.live import by, significant
+from tta_core.figures.live import By, by, significant
 from tta_core.figures.theme import percent
 from tta_core.methods.built_in import REFERENCE
 from tta_core.panels.focus import Focus
+from tta_core.panels.headline import Piece, pieces
 from tta_core.panels.story import quoted
 from tta_core.panels.tnt import tnt_of
 from tta_core.panels.tnt.noise import amplification, in_grey_levels, noise_pictures
@@ -34,7 +35,9 @@ def tnt_story(focus: Focus) -> dict[str, Any]:
         "tnt_step_stops": list(steps),
         "tnt_step_label": by("tnt_step", [f"Step {step} of {settings.steps}" if step else "Start" for step in steps]),
         "tnt_sentence": by("tnt_step", [_sentence(focus, step) for step in steps]),
-        "tnt_outcome": _outcome(focus),
+        "headline": _headline(focus),
+        "tnt_photo_note": _photo_note(focus),
+        "tnt_outcome": vote_outcome(focus),
         "loss": by("tnt_step", significant(trace.loss)),
         "entropy": by("tnt_step", significant(trace.entropy)),
         "consistency": by("tnt_step", significant(trace.consistency)),
@@ -50,6 +53,26 @@ def tnt_story(focus: Focus) -> dict[str, Any]:
         "noise_opacity": by("gain", {"true": 2 * settings.epsilon, "amplified": 2 * settings.epsilon * gain}),
         "amplified_label": f"Amplified ×{gain}",
     }
+
+
+def _photo_note(focus: Focus) -> By:
+    trace, boxes = tnt_of(focus)[1], "White boxes are the crops that TNT tunes on."
+    shift = (
+        "What the noise added to the boxed crops' evidence, for the class that gained most and the one that lost most."
+    )
+    gradient = "Where the loss's gradient is strong on the boxed crops, over all steps."
+    notes = {"evidence": boxes if trace.evidence_shift is None else shift, "boxes": boxes}
+    return by("tnt_photo", notes | {"gradient": boxes if trace.gradient_sizes is None else gradient})
+
+
+def _headline(focus: Focus) -> list[Piece]:
+    settings, trace = tnt_of(focus)
+    opening = "CLIP says ", focus.run.trace(REFERENCE).answer
+    if not trace.finished:
+        return pieces(focus, *opening, ". TNT is learning a noise.")
+    if len(_winners(focus, trace.final_embeddings)) > 1:
+        return pieces(focus, *opening, f". After {settings.note} of tuning, TNT's vote is a tie.")
+    return pieces(focus, *opening, f". After {settings.note} of tuning, TNT says ", trace.answer, ".")
 
 
 def _sentence(focus: Focus, step: int) -> str:
@@ -87,7 +110,7 @@ def _listed(names: list[str]) -> str:
     return f"{', '.join(first)} and {last}"
 
 
-def _outcome(focus: Focus) -> str:
+def vote_outcome(focus: Focus) -> str:
     run, (_, trace) = focus.run, tnt_of(focus)
     if not trace.finished:
         return "The vote comes after the last step."

@@ -87,7 +87,7 @@ def _view_classes_figure(focus: Focus) -> Figure:
         "hoverinfo": "none",
         "meta": {"view_of_column": views},
     }
-    names = [theme.plain(run.class_names[index], 15) for index in classes]
+    names = [theme.class_label(run.class_names[index], 15) for index in classes]
     return theme.figure(
         [table],
         xaxis=theme.axis("view", tickvals=list(range(len(views))), ticktext=list(map(str, views)), showgrid=False),
@@ -116,13 +116,18 @@ def tuning_views(focus: Focus) -> list[int]:
     return tnt_of(focus)[1].selected_views.tolist()
 
 
+def boxes_figure(focus: Focus) -> Figure:
+    """The page shows the photo before TNT has chosen any."""
+    return photo_with(focus.run, tuning_views(focus) if TNT_RESULT.is_met(focus) else [], boxed=True)
+
+
 BOXES = Panel(
     name="tnt-photo",
     title="The tuning views' boxes",
     caption="The photo, with the boxes of the views that {label} tunes on",
     needs=TNT_RESULT,
-    placeholder=lambda focus: photo_with(focus.run, []),
-    figure=lambda focus: photo_with(focus.run, tuning_views(focus), boxed=True),
+    placeholder=boxes_figure,
+    figure=boxes_figure,
     table=lambda focus, step: box_rows(focus.run, tuning_views(focus)),
     heights=(270, 480),
     needs_photo=True,

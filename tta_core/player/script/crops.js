@@ -40,7 +40,7 @@ class CropsPart {
     element.addEventListener("pointerleave", () => player.point(null));
     element.addEventListener(
       "click",
-      onView((selected) => player.host.change({ selected })),
+      onView((view) => player.select(view)),
     );
   }
 
@@ -55,14 +55,17 @@ class CropsPart {
 export class Thumbnails extends CropsPart {
   draw() {
     const { player, element } = this;
+    if (element.closest("[hidden]") || !player.hasScene) return;
     if (this.isNew(player.scene.story.views)) this.fill(player.story("views"));
     const tiles = all(element, ":scope > div");
+    const leftOut = player.story("left_out") ?? [];
     const opacity = player.story("view_opacity");
     /** @type {number[]} */
     const order = player.story("view_order") ?? [];
     for (const [place, view] of order.entries()) {
       tiles[view].style.order = String(place);
       one(tiles[view], "img").style.opacity = opacity[view];
+      tiles[view].classList.toggle("left-out", leftOut.includes(view));
       tiles[view].ariaSelected = String(view === player.frame.view);
     }
     element.setAttribute("aria-activedescendant", `tta-view-${player.frame.view}`);
@@ -88,7 +91,7 @@ export class Thumbnails extends CropsPart {
 export class ViewCard extends CropsPart {
   draw() {
     const { scene, frame } = this.player;
-    if (!this.isNew(scene.story.views[frame.view])) return;
+    if (!this.player.hasScene || !this.isNew(scene.story.views[frame.view])) return;
     /** @type {Crop} */
     const { name, picture, classes } = scene.resolve(this.source, frame);
     const lines = make("div", {}, make("strong", { textContent: name }), ...classes.map(classLine));

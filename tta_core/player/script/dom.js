@@ -53,3 +53,14 @@ export function setText(element, text) {
 
 /** @type {(milliseconds: number) => Promise<void>} */
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/**
+ * Replacing a menu's options would close it, so that is done only when they differ.
+ * @type {(menu: HTMLSelectElement, options: [string | number, string][], value: string | number) => void}
+ */
+export function setOptions(menu, options, value) {
+  const present = [...menu.options].map((option) => [option.value, option.text]);
+  if (`${present}` !== `${options}`)
+    menu.replaceChildren(...options.map(([key, text]) => new Option(text, String(key))));
+  if (menu.value !== String(value)) menu.value = String(value);
+}

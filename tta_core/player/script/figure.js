@@ -1,6 +1,6 @@
 // One Plotly figure: drawing its frame, and what pointing, tapping and dragging on it mean.
 
-import { data, pause } from "./dom.js";
+import { data, pause, within } from "./dom.js";
 import { zoomed } from "./view.js";
 
 /**
@@ -84,6 +84,7 @@ export class FigurePanel {
 
   /** @param {PointerEvent} event */
   press(event) {
+    if (within(event, ".surface")) return; // a tool has it
     this.pressed = event;
     // Plotly swallows the press, so the last control would keep the keys.
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
@@ -138,7 +139,8 @@ export class FigurePanel {
   click() {
     const { pointed, player } = this;
     if (!pointed) return;
-    if (player.pointed !== null) player.host.change({ selected: player.pointed });
+    if (player.pointed !== null) player.select(player.pointed);
+    else if (pointed.customdata?.rival !== undefined) player.host.change({ rival: pointed.customdata.rival });
     else if (pointed.customdata) player.host.changeSettings?.(pointed.customdata);
     else if (pointed.xaxis.title.text === "step") player.playback.seek(pointed.x);
   }

@@ -3,6 +3,7 @@
 import { Thumbnails, TuningViews, ViewCard } from "./crops.js";
 import { all, data, onClick, one, setText } from "./dom.js";
 import { FigurePanel } from "./figure.js";
+import { Headline } from "./headline.js";
 import { listenToKeys } from "./keys.js";
 import { Playback } from "./playback.js";
 import { Scene } from "./scene.js";
@@ -18,6 +19,7 @@ import { MAP_TAB, NOISE_TAB, zoomed } from "./view.js";
  * @property {(assets: string[]) => void} [fetchAssets]
  */
 
+const INSPECTING = ["maths", "charts", "views"]; // these speak of one view, so it is marked even if none was chosen
 const VOTES_CHART = "template-votes";
 
 /** @type {(value: number, decimals?: number) => string} */
@@ -35,6 +37,7 @@ export class Player extends EventTarget {
   pointed = null;
   theme = "light";
   narrow = matchMedia("(max-width: 640px)");
+  stacked = matchMedia("(max-width: 1000px)");
   drawing = 0;
 
   /**
@@ -58,6 +61,7 @@ export class Player extends EventTarget {
     this.playbacks = all(root, "[data-transport]").map((element) => new Playback(element, this));
     /** @type {{draw(): void}[]} */
     this.parts = [
+      new Headline(one(root, "[data-headline]"), this),
       ...this.playbacks,
       ...all(root, "[data-thumbnails]").map((element) => new Thumbnails(element, this)),
       ...all(root, "[data-view-card]").map((element) => new ViewCard(element, this)),
@@ -97,9 +101,25 @@ export class Player extends EventTarget {
 
   /**
    * Until a tab has been drawn, any panel may be among its own.
-   * @type {(tab: Tab, name: string) => boolean}
+   * @type {(name: string) => boolean}
    */
-  hasPanel = (tab, name) => this.scene.story[`${tab}_panels`]?.includes(name) ?? true;
+  hasPanel = (name) => this.scene.story.panels?.includes(name) ?? true;
+
+  /** @type {(view: View) => boolean} */
+  hasDrawer = ({ tab, options }) => {
+    const button = this.switches.find(
+      (each) => each.isConnected && each.matches(`[data-set=more][value=${options.more}]`),
+    );
+    return button !== undefined && (button.dataset.when?.split(/[=|]/).includes(tab) ?? true);
+  };
+
+  /**
+   * Choosing the selected view again lets it go.
+   * @param {number} view
+   */
+  select(view) {
+    this.host.change({ selected: view === this.view.selected ? null : view });
+  }
 
   /** @param {string} theme */
   setTheme(theme) {
@@ -110,14 +130,21 @@ export class Player extends EventTarget {
   /**
    * @param {string} key
    * @param {string} value
+   * @returns {void}
    */
   choose(key, value) {
     if (key === "tab") return this.host.change({ tab: /** @type {Tab} */ (value) });
+    const isAgain = this.frame[key] === value;
+    if (isAgain && key === "more" && value !== "none") return this.choose(key, "none");
+    if (isAgain && value === "outcome") return this.choose(key, "class");
     const movesTheMap = key === "zoom" || (key === "projection" && value !== this.view.options.projection);
     this.host.change({
       options: { ...this.view.options, [key]: value },
       ...(movesTheMap && zoomed(this.view, "map", null)),
     });
+    // On a phone the drawer lies over the foot of the page, so what it changes must be above it.
+    if (key === "more" && value !== "none" && this.stacked.matches)
+      one(this.root, ".stage:not([hidden])").scrollIntoView();
   }
 
   /**
@@ -125,18 +152,16 @@ export class Player extends EventTarget {
    * @param {boolean} keep Whether it adds to the last scene.
    */
   load(payload, keep) {
-    const { root, scene } = this;
+    const { scene, view } = this;
     const [hadEnsemble, hadViews] = [Boolean(scene.story.ensemble), scene.story.view_count];
     scene.load(payload, keep);
-    const { ensemble, has_photo, view_count } = scene.story;
+    const { ensemble, view_count } = scene.story;
     if (view_count !== hadViews) this.point(null);
-    root.style.setProperty("--rows", scene.story.compared_count ?? "");
-    root.classList.toggle("no-photo", !has_photo);
     this.look(this.view);
     const [usual] = this.chartButtons;
     const { chart } = this.view.options;
     if (ensemble && !hadEnsemble && chart === usual.value) this.choose("chart", VOTES_CHART);
-    if (!ensemble && chart === VOTES_CHART) this.choose("chart", usual.value);
+    if (this.hasScene && view.tab === MAP_TAB && !ensemble && chart === VOTES_CHART) this.choose("chart", usual.value);
   }
 
   /**
@@ -146,27 +171,33 @@ export class Player extends EventTarget {
   look(view) {
     if (view.tab !== this.view.tab) this.playback.pause();
     this.view = view;
+    this.scene.tab = view.tab;
     const { story } = this.scene;
     // A chart that the leading method lacks gives way to its first.
-    for (const button of this.chartButtons) button.hidden = !this.hasPanel(MAP_TAB, button.value);
+    for (const button of this.chartButtons) button.hidden = !this.hasPanel(button.value);
     const charts = this.chartButtons.filter(({ hidden }) => !hidden).map(({ value }) => value);
     this.frame = {
       ...view.options,
       chart: charts.includes(view.options.chart) ? view.options.chart : charts[0],
       ...Object.fromEntries(this.playbacks.map(({ key, step }) => [key, step])),
       tab: view.tab,
+      more: this.hasDrawer(view) ? view.options.more : "none",
       view: Math.min(this.pointed ?? view.selected ?? story.leading_view ?? 0, (story.view_count ?? 1) - 1),
-      selection: "shown",
+      selection:
+        (this.pointed ?? view.selected) !== null || INSPECTING.includes(view.options.more) ? "shown" : "hidden",
+      picked: view.selected === null ? 0 : Math.min(view.selected + 1, story.view_count ?? 0),
       theme: this.theme,
       screen: this.narrow.matches ? "narrow" : "wide",
     };
     for (const element of this.conditionals) {
       const [key, value] = data(element, "when").split("=");
-      element.toggleAttribute("hidden", String(this.frame[key] ?? this.story(key)) !== value);
+      element.toggleAttribute("hidden", !value.split("|").includes(String(this.frame[key] ?? this.story(key))));
     }
     for (const button of this.switches) button.ariaPressed = String(this.frame[data(button, "set")] === button.value);
     this.everyUpdate.checked = view.every_update;
-    for (const key of ["theme", "tab"]) {
+    this.root.style.setProperty("--rows", story.compared_count ?? "");
+    this.root.classList.toggle("no-photo", story.has_photo === false);
+    for (const key of ["theme", "tab", "more"]) {
       if (data(this.root, key) !== this.frame[key]) this.root.dataset[key] = String(this.frame[key]);
     }
     this.redraw();
@@ -191,7 +222,7 @@ export class Player extends EventTarget {
   redraw() {
     this.drawing ||= requestAnimationFrame(() => {
       this.drawing = 0;
-      if (this.hasScene) this.draw();
+      this.draw();
     });
   }
 

@@ -2,14 +2,14 @@
 
 /**
  * @typedef {Record<string, string | number | boolean>} Frame The value of each key that a figure can depend on.
- * @typedef {{scene: {figures?: object, story?: object}, assets: Record<string, unknown>}} Payload
+ * @typedef {{tab: string, figures: Record<string, Drawing>, story: Record<string, Drawing>}} Part One tab's.
+ * @typedef {{scene: Partial<Part>, assets: Record<string, unknown>}} Payload
  */
 
 export class Scene {
-  /** @type {Record<string, Drawing>} */
-  figures = {};
-  /** @type {Record<string, Drawing>} */
-  story = {};
+  /** @type {Record<string, Part>} */
+  parts = {};
+  tab = "";
   /** @type {Map<string, unknown>} */
   assets = new Map();
   /**
@@ -18,13 +18,23 @@ export class Scene {
    */
   missing = new Set();
 
+  get figures() {
+    return this.parts[this.tab]?.figures ?? {};
+  }
+
+  get story() {
+    return this.parts[this.tab]?.story ?? {};
+  }
+
   /**
    * @param {Payload} payload
    * @param {boolean} keep Whether figures and story that the new scene lacks still hold.
    */
   load({ scene, assets }, keep) {
-    this.figures = { ...(keep ? this.figures : {}), ...scene.figures };
-    this.story = { ...(keep ? this.story : {}), ...scene.story };
+    const { tab = this.tab, figures, story } = scene;
+    if (!keep) this.parts = {};
+    const last = this.parts[tab];
+    this.parts[tab] = { tab, figures: { ...last?.figures, ...figures }, story: { ...last?.story, ...story } };
     this.add(assets);
   }
 
@@ -35,7 +45,7 @@ export class Scene {
 
   /** Drops the assets that nothing refers to any more. */
   tidy() {
-    const used = new Set(JSON.stringify([this.figures, this.story]).match(/(?<="\$asset":")[^"]+/g));
+    const used = new Set(JSON.stringify(this.parts).match(/(?<="\$asset":")[^"]+/g));
     for (const id of this.assets.keys()) if (!used.has(id)) this.assets.delete(id);
   }
 

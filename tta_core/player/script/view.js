@@ -1,7 +1,7 @@
 // Where a viewer is in a run: the same value as `Viewpoint` in viewpoint.py.
 
 /**
- * @typedef {"mta" | "tnt" | "compare"} Tab
+ * @typedef {"mta" | "tnt" | "compare" | "playground"} Tab
  * @typedef {[[number, number], [number, number]]} Zoom
  * @typedef {Record<string, string[]>} Choices Each switch's, the default first.
  *
@@ -9,6 +9,7 @@
  * @property {number | null} step Null follows the end.
  * @property {number | null} tnt_step
  * @property {number | null} selected
+ * @property {number | null} rival The class that the evidence is weighed against.
  * @property {number[]} callouts
  * @property {Record<string, Zoom>} zooms
  *
@@ -19,16 +20,17 @@
 export const MAP_TAB = "mta";
 export const NOISE_TAB = "tnt";
 /** @type {Tab[]} */
-export const TABS = [MAP_TAB, NOISE_TAB, "compare"];
+export const TABS = [MAP_TAB, NOISE_TAB, "compare", "playground"];
 
 /** @type {Place} */
-export const NOWHERE = { step: null, tnt_step: null, selected: null, callouts: [], zooms: {} };
+export const NOWHERE = { step: null, tnt_step: null, selected: null, rival: null, callouts: [], zooms: {} };
 
 /** @type {(view: Place) => Place} */
-export const placeOf = ({ step, tnt_step, selected, callouts, zooms }) => ({
+export const placeOf = ({ step, tnt_step, selected, rival, callouts, zooms }) => ({
   step,
   tnt_step,
   selected,
+  rival,
   callouts,
   zooms,
 });
@@ -54,6 +56,7 @@ export function checkedView(choices, given = {}) {
     step: index(given.step),
     tnt_step: index(given.tnt_step),
     selected: index(given.selected),
+    rival: index(given.rival),
     callouts: [...new Set(given.callouts)].filter(isIndex),
     zooms: Object.fromEntries(Object.entries(given.zooms ?? {}).filter(([, zoom]) => isZoom(zoom))),
     options: Object.fromEntries(chosen),

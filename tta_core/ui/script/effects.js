@@ -8,7 +8,7 @@ import { decoded } from "./server.js";
  */
 
 const REFRESH_MS = 1500;
-const MAX_ASSETS = 2000;
+const MAX_ASSETS = 1000;
 
 /** @type {(page: Page, effect: Effect) => Promise<unknown> | unknown} */
 export async function perform(page, effect) {
@@ -16,7 +16,14 @@ export async function perform(page, effect) {
   switch (effect.type) {
     case "fetchScene": {
       const { question, view, job } = effect;
-      const query = { question, view, job, panels: player.shownFigures, assets: [...player.scene.assets.keys()] };
+      const query = {
+        question,
+        view,
+        job,
+        dragging: page.state.dragging,
+        panels: player.shownFigures,
+        assets: [...player.scene.assets.keys()],
+      };
       return page.dispatch({ type: "scene", reply: await decoded(await server.ask("scene", query)) });
     }
     case "draw":

@@ -43,10 +43,11 @@ export class ExportDialog {
     player.playback.pause();
     const options = [...this.panel.options];
     for (const option of options) {
-      const isOffered = data(option, "tab") === tab && player.hasPanel(tab, option.value);
+      const isOffered = player.story("panels")?.length ? player.hasPanel(option.value) : data(option, "tab") === tab;
       Object.assign(option, { hidden: !isOffered, disabled: !isOffered });
     }
-    if (this.panel.selectedOptions[0].hidden) this.panel.selectedIndex = options.findIndex(({ hidden }) => !hidden);
+    if (this.panel.selectedOptions[0]?.hidden ?? true)
+      this.panel.selectedIndex = options.findIndex(({ hidden }) => !hidden);
     one(this.dialog, "[data-format=npy]").hidden = tab !== NOISE_TAB;
     this.dialog.showModal();
     this.drawPreview();
@@ -113,8 +114,13 @@ export class ExportDialog {
       return;
     }
     this.report();
-    const href = URL.createObjectURL(new Blob([reply], { type: "application/octet-stream" }));
-    make("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    save(reply, name);
   }
+}
+
+/** @type {(content: Blob, name: string) => void} */
+export function save(content, name) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -41,7 +41,9 @@ export class SettingsForm {
     const useClasses = () => dispatch({ type: "change", changes: { classes: this.classes.value } });
 
     element.addEventListener("submit", (event) => event.preventDefault());
-    for (const name of Object.keys(config.defaults.settings)) {
+    // The rest are set by hand, on the pictures.
+    this.names = Object.keys(config.defaults.settings).filter((name) => element.querySelector(`[name=${name}]`));
+    for (const name of this.names) {
       this.field(name).addEventListener("change", () => {
         const { value } = this.field(name);
         if (value !== this.written?.settings[name]) set({ [name]: value });
@@ -67,7 +69,9 @@ export class SettingsForm {
     onClick(element, "[data-use-classes]", useClasses);
     onClick(element, "[data-detach=coop]", () => dispatch({ type: "change", changes: { coop: null } }));
     onClick(element, "[data-detach=extras]", () => dispatch({ type: "change", changes: { extras: [] } }));
-    onClick(element, "[data-reset]", () => set(config.defaults.settings));
+    onClick(element, "[data-reset]", () =>
+      set(Object.fromEntries(this.names.map((name) => [name, config.defaults.settings[name]]))),
+    );
     onClick(element, "[data-forget]", () => dispatch({ type: "forget" }));
   }
 
@@ -95,7 +99,7 @@ export class SettingsForm {
       isUnapplied ? "This list is not applied yet." : (work?.own_classes ?? ""),
     );
     one(element, "[data-forget]").hidden = !(own.length || asked.coop || asked.extras.length);
-    for (const name of Object.keys(asked.settings)) {
+    for (const name of this.names) {
       this.field(name).classList.toggle(
         "differs",
         (mark?.differing.includes(name) && !mark.differing.includes("source")) || false,
@@ -112,7 +116,7 @@ export class SettingsForm {
     const { settings, coop, extras } = question;
     this.written = question;
     for (const [name, value] of Object.entries(settings)) {
-      if (this.paths.menus.has(name)) continue;
+      if (this.paths.menus.has(name) || !this.names.includes(name)) continue;
       if (value !== written?.settings[name] || this.field(name) !== document.activeElement)
         this.field(name).value = value;
     }

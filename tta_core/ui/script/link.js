@@ -29,6 +29,7 @@ export function linkTo(config, { question, about }, view) {
   put("step", view.tab === NOISE_TAB ? view.tnt_step : view.step);
   put(view.tab === NOISE_TAB ? "mta_step" : "tnt_step", view.tab === NOISE_TAB ? view.step : view.tnt_step);
   put("view", view.selected);
+  put("rival", view.rival);
   put("pins", view.callouts.join(), "");
   for (const [name, value] of Object.entries(question.settings)) put(name, value, original.settings[name]);
   put("classes", question.classes ?? "imagenet", original.classes ?? "imagenet");
@@ -50,7 +51,7 @@ export function linkTo(config, { question, about }, view) {
   }
   const text = String(query).replaceAll("%2C", ",");
   return text.length > MAX_LINK_LENGTH
-    ? { reason: "This class list is too long for a link. Use Export." }
+    ? { reason: "These classes or edits are too long for a link. Use Export." }
     : { query: text };
 }
 
@@ -87,6 +88,7 @@ export function readLink(config, search) {
     step: number(tab === NOISE_TAB ? "mta_step" : "step"),
     tnt_step: number(tab === NOISE_TAB ? "step" : "tnt_step"),
     selected: number("view"),
+    rival: number("rival"),
     callouts: list("pins").map(Number).slice(0, config.max_callouts),
     zooms,
     options: Object.fromEntries(query),
@@ -108,6 +110,7 @@ export function isOurs({ labels, choices }, name) {
     "tnt_step",
     "view",
     "pins",
+    "rival",
     "classes",
     "methods",
     "every_update",

@@ -32,7 +32,7 @@ export function markOf(config, state) {
 }
 
 /** @type {(config: Config, shown: Question, asked: Question) => string} */
-function otherwise({ labels, costly }, shown, asked) {
+function otherwise({ labels, costly, no_edits }, shown, asked) {
   const differing = differences(shown, asked);
   if (differing.includes("source")) return `The picture is of “${shown.source.name}”, not “${asked.source.name}”.`;
   const lacking = asked.methods.filter((name) => !shown.methods.includes(name)).map((name) => costly[name]);
@@ -41,11 +41,14 @@ function otherwise({ labels, costly }, shown, asked) {
     classes: shown.classes === null ? "ImageNet's classes" : "the earlier classes",
     coop: shown.coop ? "the earlier trained prompt" : "no trained prompt",
     extras: `${shown.extras.length} extra image${shown.extras.length === 1 ? "" : "s"}`,
+    ...Object.fromEntries(Object.keys(no_edits).map((name) => [name, "the earlier edits"])),
     lead: "the earlier method",
     against: "the earlier second path",
     methods: `no ${lacking.join(" or ") || "change of methods"}`,
   };
-  const parts = differing.map((name) => phrases[name] ?? `${labels[name]} = ${shown.settings[name] || "none"}`);
+  const parts = [
+    ...new Set(differing.map((name) => phrases[name] ?? `${labels[name]} = ${shown.settings[name] || "none"}`)),
+  ];
   if (parts.length > 3) parts.splice(2, Infinity, `${parts.length - 2} other earlier settings`);
   return parts.length ? `The picture was made with ${parts.join(", ")}.` : "";
 }

@@ -36,7 +36,7 @@ export class Memory {
     this.tab = this.last?.tab ?? newSecret();
     addEventListener("pagehide", () => {
       // A field that is still being typed in has not reported its text.
-      if (document.activeElement?.matches(".rail [type=text]"))
+      if (document.activeElement?.matches("[data-settings] [type=text]"))
         document.activeElement.dispatchEvent(new Event("change"));
       this.flush();
     });
@@ -67,11 +67,17 @@ export class Memory {
     const isNewLink = navigation?.type === "navigate" && isLink(config, search) && search !== last?.search;
     const isElsewhere = visit && navigation?.type === "back_forward" && !(saved && isSame(visit.question, saved.asked));
     if (saved && !isNewLink && !isElsewhere) {
-      return { ...saved, own, asked: upToDate(config, saved.asked), view: checkedView(config.choices, saved.view) };
+      return {
+        ...freshStart(saved.asked, saved.view),
+        ...saved,
+        own,
+        asked: upToDate(config, saved.asked),
+        view: checkedView(config.choices, saved.view),
+      };
     }
     const returned = isNewLink ? null : visit;
     const { question, view } = returned ?? readLink(config, search);
-    const start = freshStart(question, view);
+    const start = freshStart(question, view, !returned && !isLink(config, search));
     const { uploading, settled, made, declined } = saved ?? start;
     return {
       ...start,

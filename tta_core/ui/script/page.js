@@ -1,25 +1,31 @@
 // Puts the page together: every part reports events to the reducer, and draws the state that it returns.
 
 import { make, onClick, one, setText } from "../../player/script/dom.js";
+import { Learn } from "../../player/script/learn.js";
 import { Player } from "../../player/script/player.js";
+import { MAP_TAB } from "../../player/script/view.js";
 import { connectCamera } from "./camera.js";
 import { perform } from "./effects.js";
-import { ExportDialog } from "./export.js";
+import { ExportDialog, save } from "./export.js";
 import { Files, newSecret } from "./files.js";
 import { SettingsForm } from "./form.js";
+import { Hands } from "./hands.js";
 import { linkTo } from "./link.js";
 import { FirstLook } from "./look.js";
 import { markOf } from "./mark.js";
 import { Memory } from "./memory.js";
+import { Playground } from "./playground.js";
 import { initialState, reduce } from "./reducer.js";
 import { ResultsDialog } from "./results.js";
 import { addressOf, decoded, Server } from "./server.js";
 import { SourcePanel } from "./source.js";
-import { Status } from "./status.js";
-import { Tour } from "./tour.js";
+import { progressText, Status } from "./status.js";
 import { Uploads } from "./uploads.js";
 
-/** @import { Config, PageEvent, Passing } from "./types.js" */
+/**
+ * @import { Tab } from "../../player/script/view.js"
+ * @import { Config, PageEvent, Passing } from "./types.js"
+ */
 
 export class Page {
   refreshTimer = 0;
@@ -52,7 +58,7 @@ export class Page {
       },
       fetchAssets: (assets) => this.fetchFrames(assets),
     });
-    this.form = new SettingsForm(one(root, ".rail form", HTMLFormElement), config, dispatch);
+    this.form = new SettingsForm(one(root, "[data-settings]", HTMLFormElement), config, dispatch);
     this.status = new Status(one(root, ".status"), dispatch);
     this.source = new SourcePanel(this.player, config, dispatch);
     this.firstLook = new FirstLook(root);
@@ -61,10 +67,13 @@ export class Page {
     /** @type {ExportDialog} */
     this.export = new ExportDialog(one(root, ".export", HTMLDialogElement), this);
     const results = new ResultsDialog(one(root, ".results", HTMLDialogElement), this);
-    new Tour(one(root, ".tour"), this);
     connectCamera(one(root, ".camera", HTMLDialogElement), this);
     onClick(root, "[data-copy-link]", () => this.copyLink());
+    this.connectStory();
     this.connectPin();
+    this.connectClassNames();
+    /** @type {{draw(): void}[]} */
+    this.tools = [new Hands(this), new Playground(this)];
 
     this.player.setTheme(root.closest(".dark") ? "dark" : "light");
     dispatch({ type: "start" });
@@ -101,6 +110,7 @@ export class Page {
     this.source.draw(state);
     this.firstLook.draw(state);
     this.export.draw();
+    for (const tools of this.tools) tools.draw();
   }
 
   loadPlotly() {
@@ -139,6 +149,36 @@ export class Page {
       const [{ view }, { callouts }] = [player.frame, player.view];
       const pinned = callouts.includes(view) ? callouts.filter((each) => each !== view) : [...callouts, view];
       this.dispatch({ type: "look", changes: { callouts: pinned.slice(-this.config.max_callouts) } });
+    });
+  }
+
+  /** The story is told on the result on screen. */
+  connectStory() {
+    const note = one(this.root, ".learn [role=status]");
+    /** @param {string} path */
+    const ask = (path) => {
+      const { shown, view } = this.state;
+      const query = shown && { question: shown.question, view: { ...view, tab: /** @type {Tab} */ (MAP_TAB) } };
+      return query && this.server.askOfResult(path, query, (progress) => setText(note, progressText(progress)));
+    };
+    this.learn = new Learn(this.player, () => ask("story")?.then(decoded) ?? null);
+    onClick(this.root, "[data-deck]", async () => {
+      setText(note, "Making the slides…");
+      const reply = await ask("deck");
+      if (reply instanceof Blob) save(reply, "story.pdf");
+      setText(note, reply instanceof Blob ? "" : (reply?.error ?? ""));
+    });
+  }
+
+  /** The field for the true class suggests the run's own. */
+  connectClassNames() {
+    const field = one(this.root, "[name=true_class]");
+    field.setAttribute("list", "tta-class-names");
+    field.addEventListener("focus", () => {
+      const names = this.player.story("class_names") ?? [];
+      one(this.root, "#tta-class-names").replaceChildren(
+        ...names.map((/** @type {string} */ name) => new Option(name)),
+      );
     });
   }
 

@@ -1,6 +1,6 @@
 // The two menus that choose the map's paths, and which methods' controls are in sight.
 
-import { all, one } from "../../player/script/dom.js";
+import { all, one, setOptions } from "../../player/script/dom.js";
 import { MAP_TAB } from "../../player/script/view.js";
 
 /** @import { Paths, State } from "./types.js" */
@@ -25,15 +25,16 @@ export class PathControls {
       all(group, "[name]").some((field) => paths?.settings.includes(field.getAttribute("name") ?? ""));
     for (const group of this.added) group.hidden = view.tab === MAP_TAB ? !isDrawn(group) : view.tab !== "compare";
     if (!paths) return;
-    this.usual.hidden = !isDrawn(this.usual);
+    this.usual.hidden = view.tab === MAP_TAB && !isDrawn(this.usual);
     one(this.usual, "legend").hidden = !paths.menus.lead.value && this.added.every(({ hidden }) => hidden);
     for (const [name, menu] of this.menus) {
       const { value, options } = paths.menus[name];
-      const present = [...menu.options].map((option) => [option.value, option.text]);
-      // Replacing the options would close a menu that is open.
-      if (`${present}` !== `${options}`) menu.replaceChildren(...options.map(([key, label]) => new Option(label, key)));
       const isAwaited = asked.settings[name] !== shown?.question.settings[name];
-      menu.value = isAwaited && options.some(([key]) => key === asked.settings[name]) ? asked.settings[name] : value;
+      setOptions(
+        menu,
+        options,
+        isAwaited && options.some(([key]) => key === asked.settings[name]) ? asked.settings[name] : value,
+      );
     }
   }
 }

@@ -29,8 +29,8 @@ export function changed(question, { settings = {}, ...others }) {
  * A new photo gets the defaults, and what the visitor chose. Nothing comes along from an example, a link or a run.
  * @type {(config: Config, before: Question, source: Named) => Question}
  */
-export function forNewPhoto({ defaults }, before, source) {
-  const chosen = before.chosen.filter((name) => name !== "true_class");
+export function forNewPhoto({ defaults, no_edits }, before, source) {
+  const chosen = before.chosen.filter((name) => name !== "true_class" && !(name in no_edits));
   const settings = Object.entries(before.settings).filter(([name]) => chosen.includes(name));
   return changed(questionOf(source, defaults), {
     settings: Object.fromEntries(settings),

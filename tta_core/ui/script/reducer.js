@@ -3,6 +3,7 @@
 import { checkedView, NOWHERE, placeOf } from "../../player/script/view.js";
 import { refresh, reportArrived, sceneArrived, step, stopJob, then, withJobDeclined } from "./asking.js";
 import { change, draftOf, edited, forget, open, openOwn, runMethod, switched, undo } from "./choosing.js";
+import { edit, undoEdit, withoutStaleEdits } from "./editing.js";
 import { beginUpload, endUpload } from "./uploading.js";
 
 /**
@@ -25,16 +26,16 @@ const AT_REST = {
   online: true,
 };
 
-/** @type {(question: Question, view: View) => Saved} */
-export function freshStart(asked, view) {
-  const nothing = { own: [], uploading: [], awaited: null, settled: {}, made: [], declined: [], job: null };
-  return { asked, view, arrival: { place: placeOf(view), autoplay: false }, draft: draftOf(asked.classes), ...nothing };
+/** @type {(question: Question, view: View, autoplay?: boolean) => Saved} */
+export function freshStart(asked, view, autoplay = false) {
+  const nothing = { edits: [], own: [], uploading: [], awaited: null, settled: {}, made: [], declined: [], job: null };
+  return { asked, view, arrival: { place: placeOf(view), autoplay }, draft: draftOf(asked.classes), ...nothing };
 }
 
 /** @type {(state: State) => Saved} */
-export function savedOf({ asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job }) {
+export function savedOf({ asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job, edits }) {
   const brief = job && { ...job, report: undefined, look: undefined };
-  return { asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job: brief };
+  return { asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job: brief, edits };
 }
 
 /**
@@ -50,7 +51,11 @@ export function reduce(config, state, event) {
     case "start":
       return resume(state);
     case "change":
-      return change({ ...state, dragging: event.dragging ?? false }, event.changes);
+      return change({ ...state, dragging: event.dragging ?? false }, withoutStaleEdits(state, event.changes));
+    case "edit":
+      return edit({ ...state, dragging: event.dragging ?? false }, event.settings, event.continues);
+    case "undoEdit":
+      return undoEdit(state);
     case "release":
       return state.dragging ? refresh({ ...state, dragging: false }) : step(state);
     case "type":
@@ -69,7 +74,7 @@ export function reduce(config, state, event) {
       const { question, autoplay } = event;
       const view = checkedView(config.choices, { ...state.view, ...NOWHERE, ...event.view });
       return open(
-        { ...state, changed: true },
+        { ...state, changed: true, edits: state.edits.filter(({ source }) => source !== question.source.id) },
         { question, view, draft: draftOf(question.classes, state.draft) },
         autoplay,
       );
@@ -114,6 +119,20 @@ function resume(state) {
 function look(state, changes) {
   const view = { ...state.view, ...changes };
   /** @type {(view: View) => string} */
-  const needed = ({ tab, options, callouts }) => [tab, options.chart, options.tnt_chart, ...callouts].join();
+  const needed = ({ tab, options, callouts, rival }) => {
+    const { chart, tnt_chart, photo, tnt_photo, names, more, colour } = options;
+    return [
+      tab,
+      chart,
+      tnt_chart,
+      photo,
+      tnt_photo,
+      names,
+      more === "charts",
+      colour === "outcome",
+      rival,
+      callouts,
+    ].join();
+  };
   return needed(view) === needed(state.view) ? step({ ...state, view }) : refresh({ ...state, view });
 }

@@ -2,7 +2,7 @@
 
 import { all, data, make, onClick, one, setText } from "../../player/script/dom.js";
 import { MAP_TAB } from "../../player/script/view.js";
-import { exampleOf, exampleQuestion, isSame } from "./question.js";
+import { differences, exampleOf, exampleQuestion } from "./question.js";
 
 /**
  * @import { Player } from "../../player/script/player.js"
@@ -36,7 +36,7 @@ export class SourcePanel {
     for (const tile of all(root, "[data-own]")) tile.ariaPressed = String(data(tile, "own") === asked.source.id);
     for (const tile of all(root, "[data-example]"))
       tile.ariaPressed = String(data(tile, "example") === exampleOf(asked));
-    if (!shown) return;
+    if (!shown || view.tab === "playground" || shown.tabs.includes("playground")) return;
     const texts = {
       ...this.captions(shown, view.tab),
       "class-count": shown.about.classes,
@@ -57,7 +57,11 @@ export class SourcePanel {
     const told = tab === MAP_TAB ? (this.player.story("outcome") ?? "") : config.about[tab];
     if (!name) return { title: question.source.name, caption: told, credit: "" };
     const { title, caption, credit } = config.examples[name];
-    const isAsCaptioned = tab === MAP_TAB && isSame({ ...question, methods: [] }, exampleQuestion(config, name));
+    const isAsCaptioned =
+      tab === MAP_TAB &&
+      differences(question, exampleQuestion(config, name)).every(
+        (each) => each === "methods" || each.startsWith("playground_"),
+      );
     return isAsCaptioned ? { title, caption, credit } : { title: "", caption: told, credit };
   }
 

@@ -53,6 +53,7 @@
  */
 
 /**
+ * @typedef {{source: string, tab: Tab, before: Record<string, string>, isIdle: boolean}} Edit `isIdle` until it changes anything.
  * @typedef {{text: string, edited: boolean}} Draft The class list as typed.
  * @typedef {{place: Place, autoplay: boolean}} Arrival Where to be, once the question that is asked is drawn.
  * @typedef {{question: Question, icon: string, place: Place, draft: Draft}} OwnPhoto
@@ -70,6 +71,7 @@
  * @property {Upload[]} uploading
  * @property {string | null} awaited The upload to switch to, unless something else has been chosen since.
  * @property {Record<string, Partial<Record<Tab, Question>>>} settled For each source and tab, the last with a whole result.
+ * @property {Edit[]} edits
  * @property {string[]} made The whole results that there have been, whether or not the server still has them.
  * @property {string[]} declined Work that was cancelled or failed, and waits for Run.
  * @property {Job | null} job
@@ -96,7 +98,8 @@
  * @typedef {(
  *   | {type: "start"}
  *   | {type: "change", changes: Partial<Form>, dragging?: boolean}
- *   | {type: "release" | "run" | "undo" | "cancel" | "refresh" | "forget" | "dismiss"}
+ *   | {type: "edit", settings: Record<string, string>, continues?: boolean, dragging?: boolean}
+ *   | {type: "undoEdit" | "release" | "run" | "undo" | "cancel" | "refresh" | "forget" | "dismiss"}
  *   | {type: "runMethod", method: string}
  *   | {type: "type", text: string}
  *   | {type: "look", changes: Partial<View>}
@@ -126,16 +129,6 @@
  */
 
 /**
- * @typedef {object} Card
- * @property {string} title
- * @property {string} text
- * @property {string} example
- * @property {string} focus
- * @property {Record<string, string>} [settings]
- * @property {Record<string, string>} [state]
- * @property {number} [step]
- * @property {boolean} [autoplay]
- *
  * @typedef {object} Config As config.py makes it.
  * @property {Form} defaults
  * @property {Record<string, string>} labels
@@ -143,7 +136,8 @@
  * @property {Choices} choices
  * @property {Record<string, Record<string, string>>} presets
  * @property {Record<string, {title: string, caption: string, credit: string, form: Form}>} examples
- * @property {Card[]} tour
+ * @property {Record<string, string>} no_edits
+ * @property {{scenes: Record<string, Record<string, number[][]>>, reach: number[], counts: number[]}} plane
  * @property {Record<string, string>} about
  * @property {string[]} models
  * @property {boolean} has_results
