@@ -56,7 +56,9 @@ def test_three_votes_against_three_without_the_noise_are_a_tie():
     ],
 )
 def test_ties_are_called_ties(ballots, sentence):
-    trace = replace(RUN.trace("tnt"), final_embeddings=torch.cat([RUN.embeddings.classes[ballots], torch.zeros(58, 512)]))
+    trace = replace(
+        RUN.trace("tnt"), final_embeddings=torch.cat([RUN.embeddings.classes[ballots], torch.zeros(58, 512)])
+    )
     assert re.fullmatch(sentence, story_of(replace(RUN, traces={**RUN.traces, "tnt": trace}), "tnt")["tnt_outcome"])
 
 

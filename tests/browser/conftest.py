@@ -79,30 +79,26 @@ def state(page, key):
     return page.evaluate("(key) => TTA.page.player.frame[key]", key)
 
 
+def reveal(page, selector):
+    """Opens the drawer that holds it, if any does."""
+    drawer = page.locator(selector).first.evaluate("(it) => it.closest('.drawer > *')?.dataset.when.split('=')[1]")
+    if drawer and state(page, "more") != drawer:
+        page.locator(f"[data-set=more][value={drawer}]").click()
+        page.wait_for_function("!TTA.page.player.drawing")
+
+
 def click(page, selector):
+    reveal(page, selector)
     page.locator(f"{selector}:visible").first.click()
     settle(page)
 
 
-DRAWERS = {"chart": "charts", "tnt_chart": "charts"} | dict.fromkeys(
-    ("projection", "marks", "colour", "zoom", "gain"), "views"
-)
-
-
-def open_drawer(page, name):
-    if state(page, "more") != name:
-        page.locator(f"[data-set=more][value={name}]").click()
-        page.wait_for_function("!TTA.page.player.drawing")
-
-
 def choose(page, key, value):
-    if key in DRAWERS:
-        open_drawer(page, DRAWERS[key])
     click(page, f"[data-set={key}][value={value}]")
 
 
 def enter(page, name, value):
-    open_drawer(page, "settings")
+    reveal(page, f"[name={name}]")
     page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     page.fill(f"[name={name}]", str(value))
     if name == "classes":

@@ -181,7 +181,7 @@ def test_a_site_needs_no_server_and_no_other_host(visit, tmp_path):
         assert drawn(page, "map", "lead-path")["x"] != path
         for tab, figure in ("tnt", "loss"), ("playground", "plane"), ("compare", "compare"):
             page.click(f"[data-set=tab][value={tab}]")
-            page.wait_for_selector(f"[data-figure={figure}] .point")
+            page.wait_for_selector(f"[data-figure={figure}] .scatterlayer .point")
         page.click("[data-learn]")
         page.wait_for_selector(".slide .main-svg")
         assert [url for url in urls if not url.startswith((address, "data:"))] == []

@@ -135,7 +135,7 @@ def test_the_playgrounds_points_and_classes_move_come_and_go(hand):
     act("plane", (0.3, -0.2))
     assert len(at("views")) == count
     for _ in range(4):
-        click(page, "[data-undo-edit]")
+        click(page, ".scenes [data-undo-edit]")
     assert (at("lead-point") == tip).all()
 
 
@@ -148,7 +148,7 @@ def test_edits_outlast_a_link_a_reload_and_a_run_file_but_not_a_new_photo(visit,
     click(page, "[data-export]")
     run = saved_run(page, tmp_path / "run.ttarun")
     assert (run.recipe.edits.left_out_views, run.embeddings.start) == ([3, 7], 9)
-    assert "with views 3, 7 left out, the start on view 9" in text(page, "[data-figure-caption]")
+    page.wait_for_selector("[data-figure-caption]:has-text('with views 3, 7 left out, the start on view 9')")
     page.keyboard.press("Escape")
     upload(page, PHOTOS / "coffee.png")
     assert (asked(page, "left_out"), asked(page, "start")) == ("", "0")

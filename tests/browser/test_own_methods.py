@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import serving, settle
-from tests.browser.conftest import choose, click, drawn, open_drawer, saved_run, text, type_in, upload
+from tests.browser.conftest import choose, click, drawn, reveal, saved_run, text, type_in, upload
 from tests.conftest import PHOTOS, ROOT
 from tests.own_methods import Sharpen
 from tta_core import explore_embeddings
@@ -20,7 +20,7 @@ def server(tiny_name):
 
 
 def pick(page, menu, label):
-    open_drawer(page, "settings")
+    reveal(page, f"[name={menu}]")
     page.select_option(f"[name={menu}]", label=label)
     settle(page)
 

@@ -26,7 +26,7 @@ from tta_core.run.record import Run
 STRONGEST_PULLS = 6
 _AMOUNTS = {"inlierness": False, "entropy": False}  # the colourings that show no class
 # Shares of the figure's height or width.
-_KEY_ROW, _KEY_STRIP, _LABEL_ROW = 0.045, 0.14, 0.056
+_KEY_ROW, _KEY_STRIP, _LABEL_ROW = 0.045, 0.15, 0.056
 _GUTTER = {"wide": 0.17, "narrow": 0.22}
 _MAP_PIXELS = {"wide": 380, "narrow": 230}  # the least that the points take, for the room that a name needs
 MAX_NAMED = 4

@@ -133,15 +133,15 @@ def keys(
 
     shares = (0.003, 0.02, 0.1, CAPPED_TRUST)
     sizes = keyed(
-        by("screen", {"wide": [0.645, 0.69, 0.765, 0.84, 0.94], "narrow": [0.57, 0.63, 0.725, 0.815, 0.935]}),
-        [by("screen", {"wide": 0.1, "narrow": 0.72}), *[0.1] * 4],
+        by("screen", {"wide": [0.645, 0.69, 0.765, 0.84, 0.94], "narrow": [0.57, 0.63, 0.735, 0.825, 0.94]}),
+        [by("screen", {"wide": 0.1, "narrow": 0.72}), 0.15, 0.15, 0, 0],
         "markers+text",
         text=["trust" if focus.is_live else focus.path.trust_name, "≤0.3%", "2%", "10%", f"≥{CAPPED_TRUST:.0%}"],
         textposition=[
             by("screen", {"wide": "middle left", "narrow": "middle right"}),
             "bottom center",
             "bottom center",
-            by("screen", {"wide": "middle center", "narrow": "bottom center"}),
+            "middle center",
             "middle center",
         ],
         textfont=font(SMALL_SIZE, MUTED),

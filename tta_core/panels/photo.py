@@ -19,7 +19,7 @@ from tta_core.run.record import Run
 from tta_core.views import View
 
 HEAT_CELLS = 72  # along the photo's long side
-_KEY_LINE = 16
+_KEY_LINE, _KEY_LETTERS = 16, {"wide": 30, "narrow": 17}
 DARKEST = 0.86
 
 
@@ -85,7 +85,7 @@ def photo_with(
     whole = {"source": pictures.faded_photo(run) if faded else pictures.photo(run), "x": 0, "y": 0}
     names = [
         {
-            "text": f'<span style="color:{colour}">■</span> {theme.class_label(name, 26)}',
+            "text": by("screen", {x: _keyed(name, colour, width) for x, width in _KEY_LETTERS.items()}),
             "yshift": -2 - _KEY_LINE * line,
         }
         for line, (name, colour) in enumerate(key)
@@ -102,6 +102,10 @@ def photo_with(
         margin=theme.margin(bottom=_KEY_LINE * len(key) + 2),
         hoverdistance=-1,
     )
+
+
+def _keyed(name: str, colour: str, letters: int) -> str:
+    return f'<span style="color:{colour}">■</span> {theme.class_label(name, letters)}'
 
 
 def _on_axes(image: Figure | By) -> Figure | By:
