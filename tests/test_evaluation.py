@@ -17,12 +17,13 @@ from tests.conftest import CLASSES, PHOTOS, ROOT
 from tests.test_folders import make
 from tta_core import MTASettings, TTAError, evaluate, explore, load_image
 from tta_core.cli import main
-from tta_core.evaluation import report
+from tta_core.evaluation import report, statistics
 from tta_core.evaluation.folder import ResultsFolder, holding
 from tta_core.model.clip import Model
 from tta_core.preprocessing import Preprocessing
 
 METHODS = ["mta", "zero", "tnt"]
+FORMAT_1 = ROOT / "tests/runs/evaluation-1"
 
 
 def labelled_folder(root):
@@ -83,7 +84,7 @@ def test_the_report_counts_what_the_records_say(finished):
     assert json.loads((out / "report.json").read_text()) == summary
     table = {row["method"]: row for row in csv.DictReader((out / "report.csv").read_text("utf-8-sig").splitlines())}
     assert float(table["tnt-control"]["top1"]) == summary["results"]["tnt-control"]["top1"]
-    assert rf"MTA & {mta['top1']:.1f} $\pm$" in (out / "report.tex").read_text()
+    assert rf"MTA & {mta['top1']:.1f} $\pm$" in (out / "report.tex").read_text().replace(r"\textbf{", "")
     assert (out / "sweep-mta.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -95,12 +96,16 @@ def test_a_sweeps_cell_is_an_evaluation_at_those_settings(finished, folder, tiny
 
 
 def test_the_statistics():
-    assert report.wilson_interval(0.68, 200) == pytest.approx(tuple(binomtest(136, 200).proportion_ci(method="wilson")))
-    assert report.calibration_error(np.array([0.9, 0.9, 0.3, 1.0]), np.array([1, 0, 0, 1.0])) == pytest.approx(
+    assert statistics.wilson_interval(0.68, 200) == pytest.approx(
+        tuple(binomtest(136, 200).proportion_ci(method="wilson"))
+    )
+    assert statistics.calibration_error(np.array([0.9, 0.9, 0.3, 1.0]), np.array([1, 0, 0, 1.0])) == pytest.approx(
         (0.8 + 0.3) / 4
     )
     generator = np.random.default_rng(0)
-    intervals = [report.paired_interval(generator.choice([1.0, -1, 0], 200, p=[0.05, 0.02, 0.93])) for _ in range(2000)]
+    intervals = [
+        statistics.paired_interval(generator.choice([1.0, -1, 0], 200, p=[0.05, 0.02, 0.93])) for _ in range(2000)
+    ]
     assert 0.93 < np.mean([low < 0.03 < high for low, high in intervals]) < 0.98
 
 
@@ -140,16 +145,6 @@ def test_a_killed_evaluation_resumes_to_the_same_results(finished, folder, tiny_
     assert summary["results"]["mta"]["top1"] == finished[1]["results"]["mta"]["top1"]
 
 
-@pytest.mark.parametrize(
-    ("change", "named"), [({"views": 8}, "views"), ({"methods": ["mta"]}, "methods"), ({"limit": 3}, "images")]
-)
-def test_settings_are_never_mixed_in_one_folder(finished, folder, tiny, change, named):
-    before = untimed(finished[0])
-    with pytest.raises(TTAError, match=rf"other settings \({named}\)"):
-        evaluate(folder, finished[0], **{"methods": METHODS, "model": tiny, "views": 16, "seeds": 2} | change)
-    assert untimed(finished[0]) == before
-
-
 def test_a_folder_of_other_files_or_one_in_use_is_left_alone(finished, folder, tiny, tmp_path):
     with pytest.raises(TTAError, match="not an evaluation's folder"):
         evaluate(folder, folder, model=tiny)
@@ -160,7 +155,7 @@ def test_a_folder_of_other_files_or_one_in_use_is_left_alone(finished, folder, t
 
 
 def contents(out):
-    return {path.name: path.read_bytes() for path in out.glob("[!.]*")}
+    return {path.name: path.read_bytes() for path in out.rglob("[!.]*") if path.is_file()}
 
 
 def edit_manifest(out, edit):
@@ -176,7 +171,7 @@ class TestResuming:
 
     @pytest.fixture
     def go(self, photos, tiny, tmp_path, monkeypatch):
-        monkeypatch.setattr("tta_core.evaluation.tables.pdf_of", lambda *arguments: b"")
+        monkeypatch.setattr("tta_core.evaluation.report_files.pdf_of", lambda *arguments: b"")
         return partial(evaluate, folder=photos, out=tmp_path / "out", methods=["mean"], model=tiny, views=8)
 
     def test_images_that_were_away_are_tried_again(self, go, photos, tmp_path):
@@ -208,19 +203,18 @@ class TestResuming:
 
     def test_a_setting_that_an_evaluation_lacks_had_its_default(self, go, tmp_path):
         go()
-        edit_manifest(tmp_path / "out", lambda manifest: manifest["settings"].pop("flip"))
-        with pytest.raises(TTAError, match=r"other settings \(flip\)"):
-            go(flip="off")
-        assert go()["images"] == 8
-        edit_manifest(tmp_path / "out", lambda manifest: manifest["settings"].update(momentum=1))
-        with pytest.raises(TTAError, match=r"other settings \(momentum\)"):
-            go()
+        before = untimed(tmp_path / "out")
+        edit_manifest(tmp_path / "out", lambda manifest: manifest["rows"][1]["settings"].pop("flip"))
+        assert list(go()["results"]) == ["zero-shot", "mean"]
+        assert untimed(tmp_path / "out") == before
+        edit_manifest(tmp_path / "out", lambda manifest: manifest["rows"][1]["settings"].update(momentum=1))
+        assert len(go()["results"]) == 3
 
     def test_a_full_disk_is_a_message_and_loses_nothing(self, go, tmp_path):
         limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         try:
             with pytest.raises(TTAError, match=r"Cannot write .*results\.jsonl"):
-                go(on_progress=lambda progress: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1])))
+                go(on_progress=lambda progress: resource.setrlimit(resource.RLIMIT_FSIZE, (1500, limits[1])))
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
             signal.signal(signal.SIGXFSZ, handler)
@@ -228,19 +222,31 @@ class TestResuming:
         assert go()["images"] == 8
 
     def as_format_1(self, out):
-        """With its last image still to do."""
+        """As 0.2.0 left it, with its last image still to do."""
         records = list(ResultsFolder.open(out).records())
-        listing = [(each["image"], each["label"], each.pop("bytes")) for each in records]
+        listing = [(each["image"], each["label"], int(each.pop("checksum").partition("-")[0])) for each in records]
         digest = hashlib.sha256(json.dumps(listing).encode()).hexdigest()
-        edit_manifest(out, lambda manifest: (manifest.update(version=1), manifest["settings"].update(images=digest)))
-        (out / "results.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records[:-1]))
+        now, old = (json.loads((each / "evaluation.json").read_text()) for each in (out, FORMAT_1))
+        old["settings"] = {name: now["settings"][name] for name in old["settings"]} | {"images": digest}
+        old |= {name: now[name] for name in ("root", "image_count", "class_names")}
+        shutil.rmtree(out)
+        out.mkdir()
+        (out / "evaluation.json").write_text(json.dumps(old))
+        lines = [json.dumps({name: x for name, x in each.items() if name != "views"}) + "\n" for each in records]
+        (out / "results.jsonl").write_text("".join(lines[:-1]))
 
-    def test_format_1_goes_on(self, go, tmp_path):
+    def test_format_1_goes_on_and_takes_more_rows(self, go, tmp_path):
         go()
         expected = untimed(tmp_path / "out")
         self.as_format_1(tmp_path / "out")
+        with pytest.raises(TTAError, match="Resume it once with its own folder"):
+            go(limit=3)
         assert go()["images"] == go()["images"] == 8
         assert untimed(tmp_path / "out") == expected
+        self.as_format_1(tmp_path / "out")
+        more, fresh = (go(out=tmp_path / name, methods=["zero", "tda"], views=4) for name in ("out", "fresh"))
+        assert (more["labels"]["mean-views-8"], more["results"]["mean-views-8"]["images"]) == ("Mean (N = 8)", 7)
+        assert all(more["results"][key]["ece"] == row["ece"] for key, row in fresh["results"].items())
 
     @pytest.mark.parametrize("change", ["AugMix", "as narrow as", "as large as", "original view"])
     def test_format_1_is_never_mixed_with_results_that_now_differ(
@@ -275,11 +281,14 @@ def test_the_terminal_table_lists_unreadable_images(folder, tiny_name, tmp_path,
 
 
 def test_a_stored_evaluation_still_opens(tmp_path):
-    stored = shutil.copytree(ROOT / "tests/runs/evaluation-1", tmp_path / "stored")
+    stored = shutil.copytree(FORMAT_1, tmp_path / "stored")
     expected = json.loads((stored / "report.json").read_text())
     sweep = expected["sweeps"]["tnt"]
     assert sweep["top1"][2:] == [sweep["top1"][2]] * 4  # its rows for 12 to 64 voters all had the 8 views
     sweep |= {"rows": [1, 6, 8], "top1": sweep["top1"][:3]}
     opened = report.report(ResultsFolder.open(stored))
-    assert opened.pop("labels")["tnt-control"] == "TNT without noise"
-    assert opened == expected
+    assert opened["labels"]["tnt-control"] == "TNT without noise"
+    assert list(opened["results"]) == list(expected["results"])
+    for name, row in expected.pop("results").items():
+        assert row.items() <= opened["results"][name].items()
+    assert {key: opened[key] for key in expected} == expected

@@ -335,8 +335,8 @@ def test_an_evaluation_never_mixes_two_versions_of_a_method(tiny, photos, tmp_pa
     if resumes:
         assert evaluated(source.replace(old, new)) == first
     else:
-        with pytest.raises(TTAError, match="other code for a method"):
-            evaluated(source.replace(old, new))
+        labels = evaluated(source.replace(old, new))["labels"]
+        assert [label[:10] for label in labels.values()] == ["Zero-shot", "Mine (code", "Mine"]
 
 
 def test_gradients_through_the_lanes_are_torchs_own(tiny):

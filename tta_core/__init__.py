@@ -7,6 +7,8 @@ from tta_core.notebook import ShownInNotebook
 
 if TYPE_CHECKING:
     from tta_core.errors import TTAError as TTAError
+    from tta_core.evaluation.chart_files import save_results_figure as save_results_figure
+    from tta_core.evaluation.datasets_table import save_table as save_table
     from tta_core.evaluation.evaluate import evaluate as evaluate
     from tta_core.evaluation.training import train_prompt as train_prompt
     from tta_core.export import save_figure as save_figure
@@ -14,11 +16,14 @@ if TYPE_CHECKING:
     from tta_core.inputs.images import load_image as load_image
     from tta_core.methods.base import Method as Method
     from tta_core.methods.base import Step as Step
+    from tta_core.methods.base import StreamStep as StreamStep
     from tta_core.methods.meanshift import MeanShift as MeanShift
     from tta_core.methods.meanshift import solve_meanshift as solve_meanshift
     from tta_core.methods.mta import MTA as MTA
     from tta_core.methods.mta import solve_mta as solve_mta
     from tta_core.methods.mta_settings import MTASettings as MTASettings
+    from tta_core.methods.tda import TDA as TDA
+    from tta_core.methods.tda import solve_tda as solve_tda
     from tta_core.methods.threshold import Threshold as Threshold
     from tta_core.methods.tnt import TNT as TNT
     from tta_core.methods.tnt_settings import TNTSettings as TNTSettings
@@ -40,6 +45,8 @@ _HOMES = {
     "Method": "methods.base",
     "Run": "run.record",
     "Step": "methods.base",
+    "StreamStep": "methods.base",
+    "TDA": "methods.tda",
     "TNT": "methods.tnt",
     "TNTSettings": "methods.tnt_settings",
     "TTAError": "errors",
@@ -53,10 +60,13 @@ _HOMES = {
     "load_run": "run.file",
     "plot": "export.stills",
     "save_figure": "export",
+    "save_results_figure": "evaluation.chart_files",
     "save_run": "run.file",
+    "save_table": "evaluation.datasets_table",
     "setting": "settings",
     "solve_meanshift": "methods.meanshift",
     "solve_mta": "methods.mta",
+    "solve_tda": "methods.tda",
     "train_prompt": "evaluation.training",
 }
 __all__ = list(_HOMES)

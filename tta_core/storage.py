@@ -3,7 +3,7 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
@@ -12,20 +12,21 @@ from pathlib import Path
 from tta_core.errors import InputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file in one step. If anything fails, what was there before stays.
 
     As with an ordinary write, a link is followed and the file keeps its permissions.
     """
+    parts = [content] if isinstance(content, bytes) else content
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        path.write_bytes(content)
+        path.write_bytes(b"".join(parts))
         return
     path = Path(os.path.realpath(path))
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
-            file.write(content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())  # else a power cut can leave the new name on a file of zeros
         if mode is not None:
@@ -43,6 +44,6 @@ def write_errors(path: str | PathLike[str]) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def write_for_user(path: str | PathLike[str], content: bytes) -> None:
+def write_for_user(path: str | PathLike[str], content: bytes | Iterable[bytes]) -> None:
     with write_errors(path):
         write_atomically(Path(path), content)

@@ -8,19 +8,22 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from tqdm import tqdm
-
 from tta_core.cli.flags import given, given_settings
 from tta_core.cli.methods import method_from
 from tta_core.errors import InputError
 from tta_core.evaluation import evaluate as evaluation
 from tta_core.evaluation import tables, training
+from tta_core.evaluation.bars import progress_bars
+from tta_core.evaluation.chart_files import save_results_figure
+from tta_core.evaluation.datasets_table import column_names, table_of
+from tta_core.evaluation.team import is_leader
 from tta_core.export import default_panel, format_of, save_figure
 from tta_core.inputs.class_lists import load_classes
 from tta_core.inputs.classes import IMAGENET, preview
 from tta_core.inputs.folders import read_folder
+from tta_core.inputs.sources import read_dataset
 from tta_core.methods.base import Method
-from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS
+from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS, STREAMS
 from tta_core.progress import OnProgress, Progress
 from tta_core.run.attachments import coop_prompt, extra_views, unusual_inputs
 from tta_core.run.file import load_run, save_run
@@ -42,7 +45,8 @@ def _methods(options: Namespace) -> list[str | Method]:
 def serve(options: Namespace) -> None:
     from tta_core.ui.app import serve
 
-    recipe, _ = Recipe().asking([*BUILT_IN, *_methods(options)], given_settings(options))
+    recipe, names = Recipe().asking([*BUILT_IN, *_methods(options)], given_settings(options))
+    recipe.methods.with_baselines(names)  # refuses what cannot run on one photo
     serve(methods=recipe.methods, **given(options, ("host", "port", "root_path", "results", *_MODEL)))
 
 
@@ -64,6 +68,11 @@ def run(options: Namespace) -> None:
 
 
 def figure(options: Namespace) -> None:
+    if Path(options.run).is_dir():
+        _results_figure(options)
+        return
+    if options.baseline:
+        raise InputError("--baseline is for an evaluation's figure. For a run's, use --against.")
     for path in options.output:
         format_of(path)
         _check_destination(path, [options.run])
@@ -72,6 +81,7 @@ def figure(options: Namespace) -> None:
     # A built-in method keeps the run's settings, so one that is given with others is a second use of it.
     recipe, names = stored.recipe.asking([*named.values(), *BUILT_IN], given_settings(options))
     choices = dict(zip(named, names, strict=False))
+    recipe.methods.with_baselines(x for x in choices.values() if x in recipe.methods or x in STREAMS)  # as in `serve`
     has_own = any(method.name in stored.traces for method in recipe.methods.added)
     wanted = [name for name in choices.values() if name in recipe.methods.quick]
     result = solved(stored, wanted if has_own else [*wanted, *DEFAULT_METHODS], recipe)
@@ -81,12 +91,48 @@ def figure(options: Namespace) -> None:
         save_figure(result, path, options.panel or usual.name, **choices)
 
 
+def _results_figure(options: Namespace) -> None:
+    for_a_run = given(options, ("step", "steps", "view", "callouts", *FIGURE_OPTIONS)) | given_settings(options)
+    if for_a_run:
+        raise InputError(f"The option {next(iter(for_a_run))} is for a run's figure, and not for an evaluation's.")
+    choices = given(options, ("method", "size"))
+    for path in options.output:
+        _check_destination(path, [Path(options.run, f"report{path.suffix}")])
+        save_results_figure(options.run, path, options.panel, baseline=options.baseline or options.against, **choices)
+
+
 def evaluate(options: Namespace) -> None:
-    data = read_folder(options.folder, options.classes)
-    chosen = given(options, ("coop", "limit", *_MODEL)) | given_settings(options)
-    with _progress_bar(data.preview, logged=True) as report:
-        summary = evaluation.evaluate(data, options.out, methods=_methods(options), on_progress=report, **chosen)
+    data = read_dataset(options.folder, options.classes) if options.folder else None
+    chosen = given(options, ("classes", "coop", "limit", "baseline", "keep_embeddings", *_MODEL))
+    chosen |= given_settings(options) | {"methods": _methods(options), "vary": _varied(options.vary)}
+    if not is_leader():
+        with redirect_stdout(sys.stderr):
+            evaluation.evaluate(data, options.out, **chosen)
+        return
+    with _progress_bar(data.preview if data else "", logged=True) as report:
+        summary = evaluation.evaluate(data, options.out, on_progress=report, **chosen)
     print(json.dumps(summary) if options.json else tables.terminal(summary))
+
+
+def _varied(flags: Sequence[str]) -> dict[str, list[str]]:
+    varied: dict[str, list[str]] = {}
+    for flag in flags:
+        name, equals, values = flag.partition("=")
+        if not equals:
+            raise InputError(f"--vary takes a setting and its values, as in views=8,16,32; got {flag!r}.")
+        varied.setdefault(name.strip().replace("-", "_"), []).extend(value.strip() for value in values.split(","))
+    return varied
+
+
+def table(options: Namespace) -> None:
+    named = [("", text) if Path(text).exists() or "=" not in text else text.split("=", 1) for text in options.results]
+    folders = column_names([(name, folder) for name, folder in named])
+    for path in options.output:
+        _check_destination(path, [])
+    made = table_of(folders, options.baseline)
+    for path in options.output:
+        made.save(path)
+    print(made.text)
 
 
 def train_prompt(options: Namespace) -> None:
@@ -108,7 +154,7 @@ def deploy(options: Namespace) -> None:
     print(upload(options.space, options.hardware, private=options.private))
 
 
-def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
+def _check_destination(path: Path, inputs: Sequence[str | Path | None]) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
     if path.exists() and any(each and Path(each).exists() and path.samefile(each) for each in inputs):
@@ -117,39 +163,8 @@ def _check_destination(path: Path, inputs: Sequence[str | None]) -> None:
 
 @contextmanager
 def _progress_bar(opening: str, *, logged: bool = False) -> Iterator[OnProgress]:
-    """One bar for each stage, with the time left. Off a terminal, only long jobs show it, and seldom.
-
-    The `opening` comes with the first report: after the input has passed its checks, and before the slow work.
-    """
-    bars: dict[str, tqdm] = {}
-
-    def report(progress: Progress) -> None:
-        nonlocal opening
-        if opening:
-            print(opening, file=sys.stderr, flush=True)
-            opening = ""
-        stage = progress.stage.partition(",")[0]
-        if stage not in bars:
-            close()
-            style = {
-                "mininterval": 0.1 if sys.stderr.isatty() else 30,
-                "bar_format": None if progress.total else "{desc}",
-            }
-            quiet = None if not (logged and progress.total) else False
-            bars[stage] = tqdm(
-                desc=stage, total=progress.total, initial=progress.done, disable=quiet, leave=False, **style
-            )
-        bars[stage].update(progress.done - bars[stage].n)
-
-    def close() -> None:
-        while bars:
-            bars.popitem()[1].close()
-
-    try:
-        with redirect_stdout(sys.stderr):  # standard output is for the result alone
-            yield report
-    finally:
-        close()
+    with progress_bars(opening, logged=logged) as report, redirect_stdout(sys.stderr):
+        yield report  # standard output is for the result alone
 
 
 def _rank(rank: int | None) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tta_core.cli import commands
@@ -9,7 +10,8 @@ from tta_core.cli.flags import add_groups, add_methods, add_specs
 from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
 from tta_core.export import FORMATS
-from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD
+from tta_core.methods.base import Method
+from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD, STREAMS
 from tta_core.model.device import PRECISIONS
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
 from tta_core.panels.options import OPTIONS, SIZES
@@ -24,8 +26,12 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     first = argparse.ArgumentParser(prog="tta-explorer", add_help=False)
     first.add_argument("--method", "--against", action="append", default=[])
     methods = map(method_from, first.parse_known_args(arguments)[0].method)
-    own = [each for each in methods if not isinstance(each, str) and each.name not in BUILT_IN]
+    own = [each for each in methods if not isinstance(each, str) and each.name not in BUILT_IN and not _is_ours(each)]
     return grammar(Recipe().asking(own, {})[0]).parse_args(arguments)
+
+
+def _is_ours(method: Method) -> bool:
+    return type(method) is type(STREAMS.get(method.name))
 
 
 def grammar(offered: Recipe) -> argparse.ArgumentParser:
@@ -51,11 +57,12 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     )
     run.add_argument("--save", type=Path, metavar="RUN", help=f"write the run to this file, such as photo{SUFFIX}")
 
-    figure = command("figure", commands.figure, "export a figure, an animation, a page or numbers from a saved run")
-    figure.add_argument("run", metavar="RUN")
+    figure = command("figure", commands.figure, "export a figure or its numbers from a saved run or an evaluation")
+    figure.add_argument("run", metavar="RUN|RESULTS", help="a run file, or an evaluation's folder")
     suffixes = f"ends in .{', .'.join(FORMATS)}; repeat for several"
     figure.add_argument("-o", "--output", action="append", required=True, type=Path, metavar="OUT", help=suffixes)
-    figure.add_argument("--panel", choices=PANELS, metavar="NAME", help=f"{', '.join(PANELS)} (default: an overview)")
+    panels = f"{', '.join(PANELS)} (default: an overview). For results: curve, stream, reliability, classes, time"
+    figure.add_argument("--panel", metavar="NAME", help=panels)
     figure.add_argument("--size", choices=SIZES, help="(default: column; double for an overview; slide for a film)")
     figure.add_argument("--step", type=int, metavar="N", help="a row of the trace (default: the last)")
     figure.add_argument("--steps", type=int, nargs="+", metavar="N", help="the frames of a filmstrip")
@@ -70,9 +77,25 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     add_groups(figure, ("compare", "map"), "the run's own")
     add_methods(figure, [method for method in offered.methods.owners if method.is_quick], "the run's own")
 
-    evaluate = command("evaluate", commands.evaluate, "measure methods on a labelled folder")
-    evaluate.add_argument("--out", required=True, metavar="DIR", help="where results go; name it again to resume")
+    evaluate = command("evaluate", commands.evaluate, "measure methods on labelled images")
+    sources = "a folder for each class, a label file, Parquet or embeddings (default: what --out has stored)"
+    evaluate.add_argument("folder", nargs="?", metavar="FOLDER", help=sources)
+    evaluate.add_argument("--out", required=True, metavar="DIR", help="name it again to resume, or to add rows")
+    curve = "a curve over a setting, such as views=1,8,64; repeat for several"
+    evaluate.add_argument("--vary", action="append", default=[], metavar="SETTING=A,B,…", help=curve)
+    evaluate.add_argument(
+        "--no-keep-embeddings", action="store_false", dest="keep_embeddings", help="store no embeddings in --out"
+    )
     evaluate.add_argument("--limit", type=int, metavar="N", help="take a seeded sample of this many images")
+    streams = offered.methods.joined(STREAMS.values())
+    evaluate.set_defaults(offered=replace(offered, methods=streams))
+
+    table = command("table", commands.table, "one evaluation's table, or several with a column for each")
+    table.add_argument("results", nargs="+", metavar="[NAME=]RESULTS", help="an evaluation's folder")
+    formats = "ends in .tex, .csv or .txt; repeat for several"
+    table.add_argument("-o", "--output", action="append", default=[], type=Path, metavar="OUT", help=formats)
+    for each in (evaluate, figure, table):
+        each.add_argument("--baseline", metavar="ROW", help="the row that gains are over (default: zero-shot)")
 
     train = command("train-prompt", commands.train_prompt, "learn a CoOp prompt from a labelled folder")
     train.add_argument("-o", "--output", required=True, type=Path, metavar="PROMPT", help="such as prompt.safetensors")
@@ -83,16 +106,15 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     deploy.add_argument("--hardware", choices=HARDWARE, default="zerogpu", help="(default: zerogpu)")
     deploy.add_argument("--private", action="store_true")
 
-    for each in (evaluate, train):
-        each.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a file of paths and labels")
+    train.add_argument("folder", metavar="FOLDER", help="a folder for each class, or a file of paths and labels")
     for each, default in ((run, "imagenet"), (evaluate, "those present"), (train, "those present")):
         each.add_argument("--classes", metavar="imagenet|FILE", help=f"text, CSV, JSON or YAML (default: {default})")
-    methods = f"{FORMS}. Repeat for several. The names are {', '.join(BUILT_IN)} (default: {DEFAULT_METHOD})"
-    for each in (run, evaluate):
+    for each, names, roster in ((run, [*BUILT_IN], offered.methods), (evaluate, [*BUILT_IN, *STREAMS], streams)):
+        methods = f"{FORMS}. Repeat for several. The names are {', '.join(names)} (default: {DEFAULT_METHOD})"
         each.add_argument("--method", action="append", default=argparse.SUPPRESS, metavar="METHOD", help=methods)
         each.add_argument("--coop", metavar="PROMPT", help="a CoOp prompt file or checkpoint")
         add_groups(each, ("views", "prompt", "compare", "map") if each is run else ("views", "prompt", "compare"))
-        add_methods(each, offered.methods.owners)
+        add_methods(each, roster.owners)
     for each in (run, evaluate, train):
         each.add_argument("--json", action="store_true", help="print only JSON")
     for each in (app, run, evaluate, train):

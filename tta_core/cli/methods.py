@@ -14,7 +14,7 @@ from types import ModuleType
 
 from tta_core.errors import InputError, MethodError, TTAError, first_line
 from tta_core.methods.base import Method
-from tta_core.methods.roster import Roster
+from tta_core.methods.roster import FOR_EVALUATION
 from tta_core.settings import NAMING
 
 FORMS = "NAME, FILE.py:CLASS or MODULE:CLASS, with any ,SETTING=VALUE after it"
@@ -28,7 +28,7 @@ def method_from(text: str) -> str | Method:
         raise InputError(f"Name the method's class too, as in {where}:MyMethod.")
     if not (colon or pairs):
         return where
-    kind = _class_in(source, name) if colon else type(Roster()[where])
+    kind = _class_in(source, name) if colon else type(FOR_EVALUATION[where])
     values = {key.replace("-", "_"): value for key, _, value in (pair.partition("=") for pair in pairs)}
     if unknown := values.keys() - {*kind.specs(), *NAMING}:
         raise InputError(

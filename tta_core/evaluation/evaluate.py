@@ -1,161 +1,137 @@
-"""Runs methods on every image of a labelled folder, through the same pipeline as one photo."""
+"""Runs methods on every image of a data set, and adds their rows to a folder of results."""
 
-import random
-import time
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PIL import Image
-from torch import Tensor
-
 from tta_core.errors import InputError
-from tta_core.evaluation import resuming
-from tta_core.evaluation.fingerprint import fingerprint
-from tta_core.evaluation.folder import PROMPT, Record, ResultsFolder, holding
-from tta_core.evaluation.tables import write_report
+from tta_core.evaluation.answering import Task, answering, places_left, tasks_of
+from tta_core.evaluation.bars import in_notebook, progress_bars
+from tta_core.evaluation.beginning import begin
+from tta_core.evaluation.encoders import OWN_EMBEDDINGS, Encoders
+from tta_core.evaluation.folder import MANIFEST, ResultsFolder, holding
+from tta_core.evaluation.listing import Listing, remembered, sampled
+from tta_core.evaluation.plan import Plan, Vary, asked_recipe, plan_of
+from tta_core.evaluation.report_files import ShownReport, write_report
+from tta_core.evaluation.store import Store, digest
+from tta_core.evaluation.streaming import run_streams
+from tta_core.evaluation.team import Team
 from tta_core.inputs.class_lists import ClassSource
-from tta_core.inputs.classes import class_names
-from tta_core.inputs.folders import LabelledFolder, read_folder
-from tta_core.inputs.images import at_working_size, decode_image
-from tta_core.inputs.limits import MAX_IMAGE_BYTES, FilePath, read_file
-from tta_core.inputs.prompt_file import Prompt, pack_prompt
-from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS
-from tta_core.methods.roster import CONTROL_SUFFIX, Asked
+from tta_core.inputs.datasets import Dataset
+from tta_core.inputs.limits import FilePath
+from tta_core.inputs.own_embeddings import LabelledEmbeddings
+from tta_core.inputs.sources import DataSource, read_dataset
+from tta_core.methods.built_in import DEFAULT_METHODS
+from tta_core.methods.roster import Asked
 from tta_core.model.device import Device
-from tta_core.model.lanes import ahead
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.progress import OnProgress, Progress
-from tta_core.run.attachments import context_of, coop_prompt
-from tta_core.run.pipeline import Engine, check_work, computing, helper_name, last_run, load_engine
-from tta_core.run.recipe import Attachment, Given, Recipe
-from tta_core.run.record import Run
-from tta_core.settings import Spec
-from tta_core.storage import write_for_user
+from tta_core.run.pipeline import helper_name
+from tta_core.run.recipe import Given
+from tta_core.views import ViewSettings
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
 
 def evaluate(
-    folder: FilePath | LabelledFolder,
+    folder: DataSource | None,
     out: FilePath,
     *,
     methods: Iterable[Asked] = DEFAULT_METHODS,
     classes: ClassSource | None = None,
-    model: "str | Model" = DEFAULT_MODEL,
+    model: "str | Model | None" = None,
     precision: str = "auto",
     device: Device = None,
     coop: FilePath | None = None,
     limit: int | None = None,
-    on_progress: OnProgress = lambda progress: None,
+    vary: Vary | None = None,
+    baseline: str | None = None,
+    keep_embeddings: bool = True,
+    alone: bool = False,
+    on_progress: OnProgress | None = None,
     **settings: Given,
-) -> dict[str, Any]:
-    """Evaluate, or go on where an earlier call stopped, and return the report. `settings` are `explore`'s."""
-    data = folder if isinstance(folder, LabelledFolder) else read_folder(folder, classes)
-    recipe, asked = Recipe(classes=data.classes, coop=coop_prompt(coop)).asking(methods, settings)
-    names = check_work(asked, recipe)
-    if limit is not None:
-        count = int(Spec(1, "The limit", "", limits=(1, 10**9)).check(limit))
-        sample = random.Random(recipe.views.seed).sample(list(data.images), min(count, len(data.images)))
-        data = replace(data, images={image: data.images[image] for image in sorted(sample)})
-    engine = load_engine(model, helper_name(recipe, names), precision, device, on_progress)
-    engine.check(recipe)
+) -> ShownReport:
+    """Compute what `out` lacks of these rows, and return the report on all its rows. `settings` are `explore`'s.
 
-    about, out = _manifest(data, recipe, names, engine.model), Path(out)
-    with holding(out) as earlier:
-        kept: Iterable[Record] = ()
-        if earlier:
-            resuming.check_settings(earlier, about["settings"], data.root, data.images)
-            kept = resuming.kept_records(earlier, data.root, recipe.views, engine.model.preprocessing)
-        results = ResultsFolder.begin(out, about, kept)
-        if recipe.coop:
-            write_for_user(out / PROMPT, recipe.coop.content)
-        done = {(record["image"], record["seed"]) for record in results.records()}
-        for record in _new_records(data, recipe, names, engine, done, on_progress):
-            results.append(record)
-        return write_report(results)
+    With no `folder`, it takes the last call's images, from their stored embeddings. Under `torchrun`, the processes
+    share the work, unless each is told to work `alone`.
+    """
+    team, out = Team() if alone else Team.joined(), Path(out)
+    with ExitStack() as stack:
+        if on_progress is None:
+            on_progress = stack.enter_context(progress_bars()) if in_notebook() else lambda progress: None
+        with team.stage():
+            if folder is None:
+                data, model, settings = _as_last_time(out, classes, model, settings)
+            else:
+                data = read_dataset(folder, classes, on_progress)
+            recipe, asked = asked_recipe(data, methods, coop, settings)
+            data = sampled(data, limit, recipe.views.seed)
+            listing = Listing.of(data)
+            plan = plan_of(data, listing, recipe, asked, vary or {})
+            streams = [row.label for row in plan.rows if row.streams]
+            if streams and not (keep_embeddings or isinstance(data, LabelledEmbeddings)):
+                raise InputError(f"{streams[0]} runs over the stored embeddings. Leave out --no-keep-embeddings.")
+            models = model or DEFAULT_MODEL, helper_name(recipe, plan.methods), precision, team.device(device)
+            encoders = Encoders(data, Store(out), keep_embeddings, *models, on_progress)
+        if len(set(team.gathered(digest([(row.listing, row.method, row.settings) for row in plan.rows])))) > 1:
+            raise InputError("The processes were given different evaluations. To run one each, pass alone=True.")
 
-
-def _manifest(data: LabelledFolder, recipe: Recipe, methods: tuple[str, ...], model: "Model") -> dict[str, Any]:
-    """Only what is under "settings" must stay the same from one call to the next."""
-    context = context_of(recipe)
-    settings: dict[str, Any] = {
-        "model": model.name,
-        "precision": model.precision,
-        "methods": methods,
-        "classes": recipe.classes,
-        "coop": None if context is None else Attachment(pack_prompt(Prompt(context))).sha256,
-        "images": resuming.digest(list(data.images.items())),
-    }
-    described = recipe.methods.describe(methods)
-    if code := {name: fingerprint(type(recipe.methods[name])) for name, x in described.items() if not x.built_in}:
-        settings["code"] = code
-    return {
-        "settings": settings | recipe.flat(),
-        "methods": {name: asdict(each) for name, each in described.items()},
-        "root": str(data.root),
-        "layout": data.layout,
-        "image_count": len(data.images),
-        "device": model.device.type,
-        "class_names": class_names(recipe.classes),
-    }
+        begun = None
+        with team.stage():
+            if team.leads:
+                results, tasks = begin(stack.enter_context(holding(out)), plan, listing, encoders, baseline)
+                begun = results.manifest, encoders.made_with, [task.lacking for task in tasks]
+        begun = team.gathered(begun)[0]
+        with team.stage():
+            if not team.leads:
+                results, tasks = _follow(plan, encoders, *begun)
+        with team.stage():
+            _answer(team, results, tasks, encoders)
+        report = None
+        with team.stage():
+            if team.leads:
+                results.join_parts()
+                run_streams(tasks, results, encoders)
+                report = write_report(results, plan.notes)
+        return team.gathered(report)[0]
 
 
-def _new_records(
-    data: LabelledFolder,
-    recipe: Recipe,
-    methods: tuple[str, ...],
-    engine: Engine,
-    done: set[tuple[str, int]],
-    on_progress: OnProgress,
-) -> Iterator[Record]:
-    seeds = recipe.seeds
-    left = [image for image in data.images if any((image, seed) not in done for seed in seeds)]
-    run: Run | None = None
-    photos = ahead(_decoded, [data.root / image for image in left], threads=2)
-    for number, (image, (photo, size)) in enumerate(zip(left, photos, strict=True), len(data.images) - len(left)):
-        on_progress(Progress("Evaluating", number, len(data.images)))
-        for seed in (seed for seed in seeds if (image, seed) not in done):
-            record: Record = {"image": image, "seed": seed, "label": data.images[image]}
-            if isinstance(photo, InputError):
-                yield record | {"error": str(photo)}
-                continue
-            start = time.perf_counter()
-            run = last_run(computing(photo, recipe.changed({"seed": seed, "seeds": 1}), methods, engine, run))
-            yield record | {"bytes": size} | _outcome(run, record["label"], time.perf_counter() - start)
+def _as_last_time(
+    out: Path, classes: ClassSource | None, model: "str | Model | None", settings: Mapping[str, Given]
+) -> tuple[Dataset, "str | Model", dict[str, Given]]:
+    """The last call's images and model, and the settings that chose their views."""
+    if not (out / MANIFEST).exists():
+        raise InputError(f"Name the images to evaluate: {out} has no stored embeddings.")
+    earlier = ResultsFolder.open(out)
+    if earlier.version == 1 or earlier.settings["model"] == OWN_EMBEDDINGS["model"]:
+        raise InputError(f"{out} has no stored embeddings. Name its folder too: it was {earlier.manifest['root']}.")
+    listing = earlier.listing(next(row.listing for row in earlier.rows if row.is_latest))
+    data = remembered(listing, earlier.manifest["root"], earlier.manifest["layout"], earlier.unreadable(), classes)
+    before = {name: earlier.settings[name] for name in {*ViewSettings.specs(), "seeds"} & earlier.settings.keys()}
+    if counts := earlier.manifest["varied"].get("views"):
+        before["views"] = max(counts)
+    return data, model or earlier.settings["model"], before | dict(settings)
 
 
-def _decoded(path: Path) -> tuple[Image.Image | InputError, int]:
-    """The photo, and its file's size."""
-    try:
-        content = read_file(path, MAX_IMAGE_BYTES)
-        return at_working_size(decode_image(content, path.name)), len(content)
-    except InputError as error:
-        return error, 0
+def _follow(
+    plan: Plan, encoders: Encoders, manifest: dict[str, Any], made_with: dict[str, Any], lacking: list[dict[str, Any]]
+) -> tuple[ResultsFolder, list[Task]]:
+    """What the leader began. A user's method cannot always be pickled, so each process makes its own tasks."""
+    out = encoders.store.folder
+    if not (out / MANIFEST).exists() or (results := ResultsFolder.open(out)).manifest != manifest:
+        raise InputError(f"{out} is not the same folder for every process. Put --out on a disk that they share.")
+    encoders.made_with = made_with
+    tasks = tasks_of([row for row in results.rows if row.is_latest], plan.recipes, len(encoders.data.images))
+    return results, [replace(task, lacking=each) for task, each in zip(tasks, lacking, strict=True)]
 
 
-def _outcome(run: Run, label: int, seconds: float) -> Record:
-    def answer(scores: Tensor, own_seconds: float) -> Record:
-        best = [each for each in run.top_of(scores) if each["score"] > 0]  # a class with no score has no rank
-        return {
-            "top": [each["index"] for each in best],
-            "confidence": round(best[0]["score"], 5),
-            "seconds": round(own_seconds, 4),
-        }
-
-    answers, sweeps = {}, {}
-    for name, trace in run.traces.items():
-        method = run.recipe.methods[name]
-        answers[name] = answer(trace.scores, run.seconds[name])
-        if trace.control is not None:
-            answers[name + CONTROL_SUFFIX] = answer(trace.control, 0)
-        if method.sweep and name in BUILT_IN:  # a 1 for every cell that gets the image right
-            tops = method.sweep.answers(method, trace, run.embeddings)
-            sweeps[name] = "".join("1" if top == label else "0" for top in tops)
-    return {
-        "encoding_seconds": round(seconds - sum(run.seconds.values()), 4),
-        "methods": answers,
-        "sweeps": sweeps,
-    }
+def _answer(team: Team, results: ResultsFolder, tasks: Sequence[Task], encoders: Encoders) -> None:
+    left, total = places_left(tasks), len(encoders.data.images)
+    for number, records in enumerate(answering(tasks, team.part(left), encoders)):
+        encoders.on_progress(Progress("Evaluating", total - len(left) + number * team.size, total))
+        for record in records:
+            results.append(record, team.rank)

@@ -1,74 +1,83 @@
-"""Whether an earlier evaluation's results are what this one would give, so that the two can share a folder."""
+"""What a call can keep of a folder's earlier results, and what would mix with them."""
 
-import hashlib
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tta_core.errors import InputError
 from tta_core.evaluation.folder import Record, ResultsFolder
+from tta_core.evaluation.listing import Listing
+from tta_core.evaluation.rows import Row
+from tta_core.evaluation.store import digest
+from tta_core.inputs.classes import IMAGENET
+from tta_core.inputs.datasets import Dataset, LabelledFolder
 from tta_core.inputs.images import at_working_size, load_image, peek, working_size
 from tta_core.preprocessing import Preprocessing
-from tta_core.run.recipe import Recipe
 from tta_core.views import ViewSettings, random_crops
 
 _MISSING = -1
 
 
-def digest(listing: object) -> str:
-    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+def refusal(folder: Path, which: str) -> InputError:
+    return InputError(f"{folder} holds results {which}. Choose another --out.")
 
 
-def file_size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return _MISSING
+def check_images(earlier: ResultsFolder, data: Dataset) -> None:
+    """A name must still mean the image that it meant."""
+    known = {record["image"]: record["checksum"] for record in earlier.records() if record.get("checksum")}
+    for image in data.images:
+        if image in known and data.checksum(image) not in (known[image], None):
+            raise refusal(earlier.folder, f"for other images ({image} has changed)")
 
 
-def check_settings(earlier: ResultsFolder, settings: Mapping[str, Any], root: Path, labels: Mapping[str, int]) -> None:
-    """A setting that the earlier one lacks was added since, and had its default."""
-    before = Recipe().flat() | earlier.manifest["settings"]
-    now = json.loads(json.dumps(settings))
-    if earlier.version == 1 and before["images"] in _format_1_digests(earlier, root, labels):
-        before["images"] = now["images"]
-    if before["methods"] == now["methods"] and before.get("code") != now.get("code"):
-        raise _refusal(earlier, "from other code for a method of your own")
-    if differing := [key for key in before | now if before.get(key) != now.get(key)]:
-        raise _refusal(earlier, f"with other settings ({', '.join(differing)})")
-
-
-def kept_records(
-    earlier: ResultsFolder, root: Path, views: ViewSettings, preprocessing: Preprocessing
-) -> Iterator[Record]:
-    """Those that need not be redone. An image that could not be read is tried again."""
+def kept_records(earlier: ResultsFolder, data: Dataset) -> Iterator[Record]:
+    """An image that could not be read is tried again."""
     for record in earlier.records():
-        if "error" in record:
+        if "error" in record and record["image"] in data.images:
             continue
-        path = root / record["image"]
         if earlier.version == 1:
-            if change := _change_since_format_1(path, replace(views, seed=record["seed"]), preprocessing):
-                raise _refusal(earlier, f"from an earlier release, and {change} has changed since")
-            record["bytes"] = file_size(path)
-        if file_size(path) not in (record["bytes"], _MISSING):
-            raise _refusal(earlier, f"for other images ({record['image']} has changed)")
+            record |= {"checksum": data.checksum(record["image"]), "views": earlier.settings["views"]}
         yield record
 
 
-def _refusal(earlier: ResultsFolder, which: str) -> InputError:
-    return InputError(f"{earlier.folder} holds results {which}. Choose another --out.")
+def outgrown(old: Row, new: Sequence[Row], earlier: ResultsFolder, listing: Listing) -> bool:
+    """Whether a new row holds all of the old one's answers, and so takes its place."""
+    wider = [row for row in new if row.id == old.id and set(old.seeds) <= set(row.seeds)]
+    if not wider:
+        return False
+    return old.listing == listing.key or earlier.listing(old.listing).images.keys() <= listing.images.keys()
 
 
-def _format_1_digests(earlier: ResultsFolder, root: Path, labels: Mapping[str, int]) -> list[str]:
-    """They took in each file's size, so an image that was away at the start counted as another image."""
-    failed = {record["image"] for record in earlier.records() if "error" in record}
-    return [
-        digest(
-            [(image, label, _MISSING if image in away else file_size(root / image)) for image, label in labels.items()]
+def format_1_listing(earlier: ResultsFolder, data: Dataset, preprocessing: Preprocessing) -> Listing:
+    """Format 1 kept only a digest of its images, so the first call on it must name the same ones."""
+    if not (isinstance(data, LabelledFolder) and earlier.settings["images"] in _format_1_digests(earlier, data)):
+        raise InputError(
+            f"{earlier.folder} holds results from an earlier release, for other images or labels. "
+            "Resume it once with its own folder, --classes and --limit, or choose another --out."
         )
-        for away in (set(), failed)
+    views = ViewSettings(**{name: earlier.settings[name] for name in ViewSettings.specs().keys() & earlier.settings})
+    for record in earlier.records():
+        if "error" in record:
+            continue
+        path, seeded = data.root / record["image"], replace(views, seed=record["seed"])
+        if change := _change_since_format_1(path, seeded, preprocessing):
+            raise refusal(earlier.folder, f"from an earlier release, and {change} has changed since")
+    names, is_imagenet = tuple(earlier.manifest["class_names"]), earlier.settings["classes"] == IMAGENET
+    return replace(Listing.of(data), class_names=names, is_imagenet=is_imagenet)
+
+
+def _format_1_digests(earlier: ResultsFolder, data: LabelledFolder) -> list[str]:
+    """They took in each file's size, so an image that was away at the start counted as another image."""
+
+    def size(image: str) -> int:
+        try:
+            return (data.root / image).stat().st_size
+        except OSError:
+            return _MISSING
+
+    return [
+        digest([(image, label, _MISSING if image in away else size(image)) for image, label in data.images.items()])
+        for away in ((), earlier.unreadable())
     ]
 
 

@@ -12,7 +12,8 @@ from torch.nn.functional import cross_entropy
 
 from tta_core.inputs.class_lists import ClassSource
 from tta_core.inputs.classes import class_names, prompts
-from tta_core.inputs.folders import LabelledFolder, read_folder
+from tta_core.inputs.datasets import LabelledFolder
+from tta_core.inputs.folders import read_folder
 from tta_core.inputs.images import at_working_size, load_image
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.prompt_file import MAX_VECTORS, Prompt, pack_prompt

@@ -105,15 +105,19 @@ def _method_settings(run: Run, names: Iterable[str]) -> list[str]:
 
 
 def latex(still: Still, graphic: str) -> str:
+    return latex_float(caption(still), str(still.size), graphic, still.panel.name)
+
+
+def latex_float(text: str, size: str, graphic: str, fallback: str) -> str:
     """A float that includes the file `graphic`, whose name has no suffix."""
     if not re.fullmatch(r"[\w .+=,()-]+", graphic):  # TeX cannot be made to read other names as text
-        graphic = still.panel.name
-    float_kind, width = ("figure", "columnwidth") if still.size == "column" else ("figure*", "textwidth")
+        graphic = fallback
+    float_kind, width = ("figure", "columnwidth") if size == "column" else ("figure*", "textwidth")
     lines = [
         rf"\begin{{{float_kind}}}[t]",
         r"  \centering",
         rf"  \includegraphics[width=\{width}]{{{graphic}}}",
-        rf"  \caption{{{latex_text(caption(still))}}}",
+        rf"  \caption{{{latex_text(text)}}}",
         rf"  \label{{fig:{re.sub('[^A-Za-z0-9]+', '-', graphic)}}}",
         rf"\end{{{float_kind}}}",
     ]

@@ -8,7 +8,7 @@ _SYMBOL = re.compile(rf"(?<!\w)([{''.join(_GREEK)}]|K(?=′| =))(_[a-z]|′)?(?!
 _ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {"“": "``", "”": "''", "‘": "`", "’": "'", "…": r"\dots{}"}
 _ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": r"\textasciigrave{}", "-": "-{}"}
-_ESCAPES |= {"±": r"$\pm$", "×": r"$\times$"}
+_ESCAPES |= {"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "†": r"$^\dagger$"}
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœšž"
 
 

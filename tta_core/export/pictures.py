@@ -50,8 +50,12 @@ def svg_of(figure: Figure, size: str) -> bytes:
 
 
 def png(still: Still) -> bytes:
-    figure, density = for_print(still), DOTS_PER_INCH[str(still.size)]
-    scale = (SIZES[str(still.size)].inches * density + 0.01) / figure["layout"]["width"]
+    return png_of(still.draw(), str(still.size))
+
+
+def png_of(figure: Figure, size: str) -> bytes:
+    figure, density = _in_print_font(figure), DOTS_PER_INCH[size]
+    scale = (SIZES[size].inches * density + 0.01) / figure["layout"]["width"]
     picture = renderer().render(figure, "png", scale)
     # The density goes in a chunk after the 33-byte header. Having Pillow add it would take as long again.
     chunk = b"pHYs" + struct.pack(">IIB", *[round(density / 0.0254)] * 2, 1)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from tta_core.errors import InputError
 from tta_core.inputs.class_lists import ClassSource, load_class_list
-from tta_core.inputs.classes import Classes, preview, spoken
+from tta_core.inputs.classes import spoken
+from tta_core.inputs.datasets import LabelledFolder
 from tta_core.inputs.label_files import LABEL_SUFFIXES, Labels, NoImagesError, read_label_file
 from tta_core.inputs.limits import FilePath
 from tta_core.inputs.matching import lister, match_labels
@@ -16,18 +16,6 @@ from tta_core.inputs.trees import folder_labels, images_under
 
 _METADATA = ("metadata.csv", "metadata.jsonl")  # Hugging Face's
 _MAX_TABLES = 30  # more text files than this are notes on single images
-
-
-@dataclass(frozen=True)
-class LabelledFolder:
-    root: Path
-    layout: str  # in words
-    classes: Classes
-    images: dict[str, int]  # path under the root → class index
-
-    @property
-    def preview(self) -> str:
-        return f"{len(self.images):,} images, labelled by {self.layout}; {preview(self.classes)}"
 
 
 def read_folder(path: FilePath, classes: ClassSource | None = None, split: str = "test") -> LabelledFolder:
@@ -43,7 +31,7 @@ def read_folder(path: FilePath, classes: ClassSource | None = None, split: str =
     matched = match_labels(sorted(set(labels.by_image.values())), listed, folder=folder)
     layout = (labels.source or matched.by) + (f", less {loose} outside any class's folder" if loose else "")
     images = {image: matched.index[label] for image, label in sorted(labels.by_image.items())}
-    return LabelledFolder(labels.root, layout, matched.classes, images)
+    return LabelledFolder(labels.root, layout, matched.classes, images, labels.by_image)
 
 
 def _labels_in(root: Path, split: str, is_listed: Callable[[str], bool]) -> tuple[Labels, int]:

@@ -13,7 +13,7 @@ RESULTS_MARK = "evaluation.json"  # a folder with this file holds our own result
 
 _STRAY = re.compile(
     r"^\.|^__MACOSX$|^(readme|licen[cs]e)$"
-    r"|\.(txt|md|csv|tsv|jsonl?|xml|ya?ml|db|ini|lnk|log|py|sh|mat|npy|zip|tar|gz|ttarun|safetensors)$",
+    r"|\.(txt|md|csv|tsv|jsonl?|xml|ya?ml|db|ini|lnk|log|py|sh|mat|npy|parquet|zip|tar|gz|ttarun|safetensors)$",
     re.IGNORECASE,
 )
 _SPLIT = re.compile(r"(?<![a-z])(train(ing)?|test(ing)?|val(id(ation)?)?)[0-9]*(?![a-z])", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from numpy.typing import ArrayLike
@@ -29,6 +29,14 @@ class Step:
     logits: Tensor | ArrayLike | None = None  # K; by default CLIP's for the weighted mean, at unit length
 
 
+@dataclass(frozen=True, kw_only=True)
+class StreamStep(Step):
+    """A stream's answer that also says which images swayed it."""
+
+    sway: Mapping[int, float] = field(default_factory=dict)  # place in the stream → logits added to the answer's lead
+    against: int | None = None  # the class that this lead is over
+
+
 @dataclass(frozen=True)
 class Sweep:
     """One of a paper's ablation tables: the answer at each pair of two settings."""
@@ -52,7 +60,10 @@ class _Frozen(Settings):
 
 
 class Method(_Frozen):
-    """A subclass defines `solve`, which needs only the embeddings, or `tune`, which also gets the encoder."""
+    """A subclass defines `solve`, which needs only the embeddings, or `tune`, which also gets the encoder.
+
+    One that keeps state from image to image defines `stream`, and can only be evaluated.
+    """
 
     name: str = ""  # its key in a run, a flag and a link
     label: str = ""  # as it is printed
@@ -96,6 +107,13 @@ class Method(_Frozen):
 
     def tune(self, embeddings: Embeddings, encoder: Encoder) -> Iterable[Step | Progress | Trace] | Step:
         raise NotImplementedError
+
+    def stream(self, images: Iterator[Embeddings]) -> Iterable[Step]:
+        raise NotImplementedError
+
+    @property
+    def streams(self) -> bool:
+        return type(self).stream is not Method.stream
 
     @property
     def tunes(self) -> bool:

@@ -8,13 +8,17 @@ from itertools import count
 
 from tta_core.errors import InputError, MethodError
 from tta_core.methods.base import MAX_NAME, Method
-from tta_core.methods.built_in import AT_PAPERS_SETTINGS, BUILT_IN, REFERENCE
+from tta_core.methods.built_in import AT_PAPERS_SETTINGS, BUILT_IN, REFERENCE, STREAMS
 from tta_core.methods.stored import Description, StoredMethod
 from tta_core.settings import Spec, Value
 
 Asked = str | Method | type[Method]
 CONTROL_SUFFIX = "-control"  # of the row that an evaluation gives a trace's control
 NO_METHOD = "none"
+
+
+def needs_other_images(method: Method) -> InputError:
+    return InputError(f"{method.label} learns from a stream of other images, so only `evaluate` can run it.")
 
 
 def _is_follower(method: Method) -> bool:
@@ -48,6 +52,8 @@ class Roster:
 
     def __getitem__(self, name: str) -> Method:
         if name not in self:
+            if name in STREAMS:
+                raise needs_other_images(STREAMS[name])
             raise InputError(f"Unknown method {name!r}. Choose from {', '.join(self._by_name)}.")
         return self._by_name[name]
 
@@ -100,6 +106,8 @@ class Roster:
         """The named methods, zero-shot and their other baselines, in the roster's order."""
         wanted: set[str | None] = {REFERENCE}
         for name in names:
+            if self[name].streams:
+                raise needs_other_images(self[name])
             wanted |= {name, self[name].baseline}
         return tuple(method.name for method in self if method.name in wanted)
 
@@ -161,6 +169,9 @@ class Roster:
         return Roster((*self, *(method for method in others if method.name not in self)))
 
 
+FOR_EVALUATION = Roster().joined(STREAMS.values())
+
+
 def _differences(method: Method, first: Method) -> dict[str, Value]:
     before = first.flat()
     return {name: value for name, value in method.flat().items() if value != before.get(name)}
@@ -181,7 +192,9 @@ def _checked(asked: object) -> str | Method:
             raise MethodError(
                 f"The method {kind.__name__} is named {name}, as a built-in one is. Give it its own name."
             )
-    if not (asked.is_quick or asked.tunes or isinstance(asked, StoredMethod)):
+    if asked.streams and (asked.is_quick or asked.tunes):
+        raise MethodError(f"The method {asked.name} defines stream, so it cannot define solve or tune too.")
+    if not (asked.is_quick or asked.tunes or asked.streams or isinstance(asked, StoredMethod)):
         raise MethodError(
             f"The method {asked.name} must define solve(self, embeddings) or tune(self, embeddings, encoder)."
         )

@@ -4,7 +4,7 @@ import reprlib
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import torch
@@ -31,10 +31,10 @@ def solve(method: Method, embeddings: Embeddings) -> Trace:
 
 def running(method: Method, embeddings: Embeddings, encoder: Encoder | None = None) -> Iterator[Progress | Trace]:
     """Its progress, and any unfinished traces, and last its trace."""
-    steps, trace = _Steps(method, embeddings), None
+    steps, trace = Steps(method, embeddings), None
     events = _events(method, embeddings, encoder)
     while True:
-        with _blamed_on(method), memory_errors(), torch.enable_grad():
+        with blamed_on(method), memory_errors(), torch.enable_grad():
             event = next(events, StopIteration)
         if event is StopIteration:
             break
@@ -60,13 +60,15 @@ def _events(method: Method, embeddings: Embeddings, encoder: Encoder | None) -> 
 
 
 @contextmanager
-def _blamed_on(method: Method) -> Iterator[None]:
+def blamed_on(method: Method) -> Iterator[None]:
     try:
         yield
     except TTAError:
         raise
     except Exception as error:
-        own_file = (type(method).tune if method.tunes else type(method).solve).__code__.co_filename
+        kind = type(method)
+        entry = next((x for x in ("stream", "tune") if getattr(kind, x) is not getattr(Method, x)), "solve")
+        own_file = getattr(kind, entry).__code__.co_filename
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == own_file]
         place = f" at line {lines[-1]} of {Path(own_file).name}" if lines else ""
         raise MethodError(
@@ -74,7 +76,7 @@ def _blamed_on(method: Method) -> Iterator[None]:
         ) from error
 
 
-class _Steps:
+class Steps:
     """Row 0 is the start: the point on view 0, with CLIP's logits for it."""
 
     def __init__(self, method: Method, embeddings: Embeddings) -> None:
@@ -89,7 +91,8 @@ class _Steps:
             raise self.mistake(f"gave a {type(step).__name__}. It must yield Step(weights=…) or Step(logits=…)")
         if len(self.given) == MAX_STEPS:
             raise self.mistake(f"yielded more than {MAX_STEPS:,} steps")
-        parts = {part: self.checked(part, value) for part, value in vars(step).items() if value is not None}
+        given = {each.name: getattr(step, each.name) for each in fields(Step)}
+        parts = {part: self.checked(part, value) for part, value in given.items() if value is not None}
         if not parts:
             raise self.mistake(f"gave no weights, trust or logits at step {len(self.given) + 1}")
         self.given.append(parts)

@@ -1,19 +1,25 @@
-// An evaluation's table, and the photos that each method fixed and broke.
+// An evaluation's table and figures, and the photos that each row fixed and broke.
 
-import { all, data, make, onClick, one, setText } from "../../player/script/dom.js";
+import { all, data, make, onClick, one, pause, setText } from "../../player/script/dom.js";
 import { questionOf } from "./question.js";
 import { decoded } from "./server.js";
 
 /**
  * @import { Tab } from "../../player/script/view.js"
  * @import { Page } from "./page.js"
- * @typedef {{count: number, photos: {number: number, text: string}[]}} Gallery
- * @typedef {{label: string, fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
+ * @typedef {{title: string, caption: string, figures: Record<string, Drawing>}} ResultsChart
+ * @typedef {{text: string, photos: {number: number, text: string, amount: string}[]}} Sway
+ * @typedef {{number: number, text: string, sway: Sway | null}} ChangedPhoto
+ * @typedef {{count: number, photos: ChangedPhoto[]}} Gallery
+ * @typedef {{label: string, baseline: string, opens: boolean, charts: ResultsChart[], fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
+ * @typedef {{heading: string, table: string[][], charts: ResultsChart[], galleries: Record<string, Galleries>, first: string, has_photos: boolean, error?: string}} Results
  */
 
+const RESULTS_CHART_HEIGHT = 250;
+
 export class ResultsDialog {
-  /** @type {Record<string, Galleries>} */
-  galleries = {};
+  /** @type {Results | null} */
+  results = null;
 
   /**
    * @param {HTMLDialogElement} dialog
@@ -23,46 +29,119 @@ export class ResultsDialog {
     this.dialog = dialog;
     this.page = page;
     this.method = one(dialog, "select", HTMLSelectElement);
+    this.sway = one(dialog, "[data-sway]");
     one(page.root, "[data-results]").hidden = !page.config.has_results;
     onClick(page.root, "[data-results]", () => dialog.showModal());
     onClick(dialog, "[data-close]", () => dialog.close());
-    this.method.addEventListener("change", () => this.drawGalleries());
+    this.method.addEventListener("change", () => this.drawRow());
+    // Opening the dialog gives this a width too, so the charts take the page's theme of the moment.
+    new ResizeObserver(() => this.drawCharts()).observe(one(dialog, ".note"));
+  }
+
+  get chosen() {
+    return this.results?.galleries[this.method.value];
   }
 
   /** @param {boolean} show */
   async load(show) {
-    /** @type {{heading: string, table: string[][], galleries: Record<string, Galleries>, first: string, error?: string}} */
-    const { heading, table, galleries, first, error } = await decoded(await this.page.server.post("results"));
-    if (error) return this.page.note({ error });
-    this.galleries = galleries;
-    setText(one(this.dialog, ".note"), heading);
-    const rows = table.map((cells, row) => {
+    /** @type {Results} */
+    const results = await decoded(await this.page.server.post("results"));
+    if (results.error) return this.page.note({ error: results.error });
+    this.results = results;
+    setText(one(this.dialog, ".note"), results.heading);
+    const rows = results.table.map((cells, row) => {
       return make("tr", {}, ...cells.map((textContent, column) => make(row && column ? "td" : "th", { textContent })));
     });
     one(this.dialog, "table").replaceChildren(...rows);
     this.method.replaceChildren(
-      ...Object.entries(galleries).map(([name, { label }]) => new Option(label, name, false, name === first)),
+      ...Object.entries(results.galleries).map(([key, { label }]) => {
+        return new Option(label, key, false, key === results.first);
+      }),
     );
-    this.drawGalleries();
+    this.drawRow();
     if (show) this.dialog.showModal();
   }
 
-  drawGalleries() {
-    const chosen = this.galleries[this.method.value];
+  async drawCharts() {
+    while (this.dialog.open && !window.Plotly) await pause(100);
+    if (!this.dialog.open || !this.results) return;
+    const charts = [...this.results.charts, ...(this.chosen?.charts ?? [])];
+    const holder = one(this.dialog, ".charts");
+    while (holder.children.length < charts.length) {
+      holder.append(make("figure", {}, make("h3"), make("div", { role: "img" }), make("figcaption")));
+    }
+    for (const [place, { title, caption, figures }] of charts.entries()) {
+      const figure = holder.children[place];
+      const plot = one(figure, "div");
+      setText(one(figure, "h3"), title);
+      setText(one(figure, "figcaption"), caption);
+      plot.ariaLabel = title;
+      const { data: traces, layout } = structuredClone(figures[this.page.player.theme]);
+      const size = { width: figure.clientWidth, height: RESULTS_CHART_HEIGHT };
+      window.Plotly?.react(plot, traces, { ...layout, ...size }, { staticPlot: true });
+    }
+  }
+
+  drawRow() {
+    const { chosen } = this;
+    this.sway.hidden = true;
+    for (const element of all(this.dialog, "[data-of-a-row]")) element.hidden = !chosen;
+    this.drawCharts();
+    if (!chosen) return;
+    for (const element of all(this.dialog, "[data-baseline]")) setText(element, chosen.baseline);
+    const photos = [...chosen.fixed.photos, ...chosen.broke.photos];
+    let hint = chosen.opens ? "Click one to explore it." : "";
+    if (photos.some(({ sway }) => sway)) hint = "Click one to see what swayed it.";
+    setText(one(this.dialog, "[data-hint]"), hint);
     for (const element of all(this.dialog, "[data-gallery]")) {
       const kind = /** @type {"fixed" | "broke"} */ (data(element, "gallery"));
-      const { count, photos } = chosen?.[kind] ?? { count: 0, photos: [] };
-      const tiles = photos.map(({ number, text }) => {
-        const picture = make("img", { src: this.page.server.url(`results/${number}.jpg`), alt: "", loading: "lazy" });
-        const onclick = () => this.open(number, chosen);
-        return make("button", { type: "button", title: text, onclick }, picture, make("span", { textContent: text }));
-      });
+      const { count, photos } = chosen[kind];
+      const tiles = photos.map((photo) => this.tile(photo, chosen));
       element.replaceChildren(...(tiles.length ? tiles : ["None."]));
       setText(
         one(this.dialog, `[data-count=${kind}]`),
         count > photos.length ? `${photos.length} of ${count}` : `${count}`,
       );
     }
+  }
+
+  /** @param {number} number */
+  picture(number) {
+    if (!this.results?.has_photos) return "";
+    return make("img", { src: this.page.server.url(`results/${number}.jpg`), alt: "", loading: "lazy" });
+  }
+
+  /**
+   * @param {ChangedPhoto} photo
+   * @param {Galleries} row
+   */
+  tile(photo, row) {
+    const { number, text, sway } = photo;
+    const parts = [this.picture(number), make("span", { textContent: text })];
+    if (!sway && !row.opens) return make("div", {}, ...parts);
+    const onclick = () => (sway ? this.showSway(photo, sway, row) : this.open(number, row));
+    return make("button", { type: "button", title: text, onclick }, ...parts);
+  }
+
+  /**
+   * @param {ChangedPhoto} photo
+   * @param {Sway} sway
+   * @param {Galleries} row
+   */
+  showSway({ number, text }, sway, row) {
+    setText(one(this.sway, "h3"), text);
+    setText(one(this.sway, "p"), sway.text);
+    const explore = one(this.sway, "button");
+    explore.hidden = !row.opens;
+    explore.onclick = () => this.open(number, row);
+    const tiles = sway.photos.map((each) => {
+      return make("div", {}, this.picture(each.number), make("b", { textContent: each.amount }), ` ${each.text}`);
+    });
+    const own = make("div", { className: "swayed" }, this.picture(number), make("b", { textContent: "This photo" }));
+    one(this.sway, ".tiles").replaceChildren(own, ...tiles);
+    this.sway.hidden = false;
+    this.sway.focus({ preventScroll: true });
+    this.sway.scrollIntoView({ block: "nearest" });
   }
 
   /**
