@@ -15,7 +15,7 @@ from benchmarks.random_weights import random_hub
 from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
-PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "export", "evaluation", "load")
+PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "export", "evaluation", "stored", "load")
 PARTS_WITH_PHOTOS = ("fidelity", "int8")
 
 

@@ -43,7 +43,7 @@ from tta_core import (
     solve_mta,
 )
 from tta_core.cli import main
-from tta_core.methods.built_in import BUILT_IN
+from tta_core.methods.built_in import BUILT_IN, STREAMS
 from tta_core.model import loading
 from tta_core.panels.registry import PANELS
 from tta_core.run.file import pack_run, unpack_run
@@ -369,11 +369,13 @@ def test_vpt_equals_a_literal_implementation(tiny, tiny_name, photo):
 
 def test_only_the_methods_their_own_panels_and_the_defaults_name_one():
     allowed = ("methods/", "panels/mta/", "panels/tnt/", "panels/registry.py", "viewpoint.py", "__init__.py")
-    modules = tuple(f"tta_core.methods.{name.replace('-', '_')}" for name in BUILT_IN)
+    modules = tuple(f"tta_core.methods.{name.replace('-', '_')}" for name in BUILT_IN | STREAMS)
     naming = set()
     for path in (ROOT / "tta_core").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            is_name = isinstance(node, ast.Constant) and node.value in BUILT_IN.keys() - {"mean"}  # a plain word too
+            is_name = isinstance(node, ast.Constant) and node.value in {*BUILT_IN, *STREAMS} - {
+                "mean"
+            }  # a plain word too
             if is_name or (isinstance(node, ast.ImportFrom) and node.module.startswith(modules)):
                 naming.add(path.relative_to(ROOT / "tta_core").as_posix())
     assert "viewpoint.py" in naming

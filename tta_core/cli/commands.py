@@ -16,6 +16,7 @@ from tta_core.evaluation import tables, training
 from tta_core.evaluation.bars import progress_bars
 from tta_core.evaluation.chart_files import save_results_figure
 from tta_core.evaluation.datasets_table import column_names, table_of
+from tta_core.evaluation.store import EMBEDDINGS
 from tta_core.evaluation.team import is_leader
 from tta_core.export import default_panel, format_of, save_figure
 from tta_core.inputs.class_lists import load_classes
@@ -102,6 +103,8 @@ def _results_figure(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
+    if options.folder and not Path(options.folder).exists() and Path(options.out, EMBEDDINGS).exists():
+        raise InputError(f"{options.folder} does not exist. Leave it out to use the embeddings in {options.out}.")
     data = read_dataset(options.folder, options.classes) if options.folder else None
     chosen = given(options, ("classes", "coop", "limit", "baseline", "keep_embeddings", *_MODEL))
     chosen |= given_settings(options) | {"methods": _methods(options), "vary": _varied(options.vary)}

@@ -1,4 +1,4 @@
-"""Takes a call's rows into its folder. Every refusal comes before the first change to it."""
+"""Takes a call's rows into its folder. What would mix with its results is refused before any change."""
 
 import shutil
 import sys
@@ -141,6 +141,7 @@ def _about(plan: Plan, listing: Listing, encoders: Encoders, earlier: ResultsFol
 
 def _check_baseline(baseline: str | None, rows: Sequence[Row], about: dict[str, Any]) -> None:
     names = named(rows, about["settings"], about["varied"])
-    known = dict.fromkeys([*(each.key for each in names), *(row.method for row in rows)])
-    if baseline is not None and str(baseline).removesuffix(CONTROL_SUFFIX) not in known:
+    known = {each.key: each.row for each in names} | {row.method: row for row in rows}
+    controls = [name + CONTROL_SUFFIX for name, row in known.items() if row.control_label != Row.control_label]
+    if baseline not in (None, *known, *controls):
         raise InputError(f"The baseline {baseline!r} is not a row of the table. Choose from {', '.join(known)}.")

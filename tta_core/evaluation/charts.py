@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
@@ -19,6 +20,7 @@ from tta_core.methods.built_in import DEFAULT_METHOD, REFERENCE
 CURVE = "curve"
 _TOP1 = "Top-1 accuracy (%)"
 _LOSS, _GAIN = theme.CLASS_COLOURS[5], theme.CLASS_COLOURS[0]
+_COLOURS = (*theme.CLASS_COLOURS[:4], _LOSS, theme.AGREES, theme.INK, theme.CLASS_COLOURS[4])  # the palest last
 _CLASSES_SHOWN = 6  # at each end
 _STREAM_POINTS = 200
 _LABEL_GAP = 0.066  # of the plot's height
@@ -72,8 +74,7 @@ def _colour(analysis: Analysis, outcome: Outcome) -> Any:
     methods = sorted((name for name in methods if name != REFERENCE), key=lambda name: name != DEFAULT_METHOD)
     if outcome.row.method == REFERENCE:
         return theme.MUTED
-    colours = (*theme.CLASS_COLOURS, theme.AGREES, theme.INK)
-    return colours[methods.index(outcome.row.method) % len(colours)]
+    return _COLOURS[methods.index(outcome.row.method) % len(_COLOURS)]
 
 
 def _short(label: str, width: int = 24) -> str:
@@ -94,19 +95,14 @@ def _lines_figure(
     data: list[Figure], ends: list[tuple[float, str, Any]], span: tuple[float, float], x: Figure, y_title: str
 ) -> Figure:
     """Each line is named at its right end, as near to its height as the other names allow."""
-    heights = sorted(
-        (((y - span[0]) / (span[1] - span[0]), label, colour) for y, label, colour in ends), key=lambda e: e[0]
-    )
-    gap = min(_LABEL_GAP, 1 / len(heights))
-    places = np.maximum.accumulate([each[0] - gap * k for k, each in enumerate(heights)]) + gap * np.arange(
-        len(heights)
-    )
-    places -= max(np.mean(places - [each[0] for each in heights]), places[-1] - 1)
-    places -= min(0, places[0])
+    ends = sorted(ends, key=lambda end: end[0])
+    wanted = (np.array([end[0] for end in ends]) - span[0]) / (span[1] - span[0])
+    steps = min(_LABEL_GAP, 1 / len(ends)) * np.arange(len(ends))
+    places = isotonic_regression(wanted - steps).x.clip(0, 1 - steps[-1]) + steps
     place = {"xref": "paper", "yref": "paper", "x": 1, "xanchor": "left", "yanchor": "middle", "showarrow": False}
     notes = [
         place | {"y": float(y), "text": _short(label), "font": theme.font(theme.SMALL_SIZE, colour), "xshift": 2}
-        for y, (_, label, colour) in zip(places, heights, strict=True)
+        for y, (_, label, colour) in zip(places, ends, strict=True)
     ]
     right = round(10 + _LETTER * min(24, max(len(label) for _, label, _ in ends)))
     y_axis = theme.axis(y_title, range=list(span))
@@ -252,7 +248,7 @@ def _classes(analysis: Analysis, outcome: Outcome) -> Chart:
     )
     caption = (
         f"Of {len(numbers):,} classes, {len(up):,} gain and {len(down):,} lose. "
-        "Those that change most are shown, with their number of images."
+        f"Up to {_CLASSES_SHOWN} at each end are shown, with their number of images."
     )
     return Chart(f"Gains of {outcome.label()} by class", caption, figure, numbers)
 
@@ -278,7 +274,7 @@ def _time(analysis: Analysis) -> Chart:
             for each, x, y in zip(line, seconds, top1, strict=True)
         ]
     span = _padded([math.log10(each["seconds"]) for each in numbers], 0.15)
-    multiples = (1, 2, 5) if span[1] - span[0] < 1.5 else (1,)
+    multiples = (1, 2, 5) if span[1] - span[0] < 2.5 else (1,)
     ticks = [multiple * 10.0**power for power in range(-4, 4) for multiple in multiples]
     axis = {"type": "log", "range": list(span), "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
     top1_span = _padded([each["top1"] for each in numbers], 0.5)

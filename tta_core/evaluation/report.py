@@ -77,7 +77,9 @@ class Analysis:
         groups: dict[object, list[Outcome]] = {}
         for each in self.outcomes.values():
             if name in each.row.settings:
-                groups.setdefault((each.row.method, each.is_control, *each.row.without(name).items()), []).append(each)
+                # With no corruption there is no severity, and that row belongs on the line of the others.
+                others = {"severity": self.results.settings["severity"]} | each.row.settings | {name: None}
+                groups.setdefault((each.row.method, each.is_control, *sorted(others.items())), []).append(each)
         lines = [group for group in groups.values() if len(group) > 1]
         curve: list[Report] = []
         for each in self.outcomes.values():

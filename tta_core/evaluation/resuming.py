@@ -41,9 +41,9 @@ def kept_records(earlier: ResultsFolder, data: Dataset) -> Iterator[Record]:
 
 
 def outgrown(old: Row, new: Sequence[Row], earlier: ResultsFolder, listing: Listing) -> bool:
-    """Whether a new row holds all of the old one's answers, and so takes its place."""
+    """Whether a new row holds all of the old one's answers, and so takes its place. A curve keeps its points."""
     wider = [row for row in new if row.id == old.id and set(old.seeds) <= set(row.seeds)]
-    if not wider:
+    if not any(old.titles.keys() <= row.titles.keys() for row in wider):
         return False
     return old.listing == listing.key or earlier.listing(old.listing).images.keys() <= listing.images.keys()
 

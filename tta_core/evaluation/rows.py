@@ -12,6 +12,7 @@ from tta_core.methods.roster import flat_names, group_of
 from tta_core.methods.stored import Description
 from tta_core.run.recipe import Recipe
 from tta_core.settings import Value
+from tta_core.words import counted
 
 SCOPE = ("images", "seed", "seeds")  # these say which answers a row takes, and change none of them
 _OF_THE_CROPS = ("views", "smallest_crop", "flip", "augmix")
@@ -59,6 +60,7 @@ def row_of(recipe: Recipe, name: str, listing: str, facts: Mapping[str, Fact]) -
     own = {flat: getattr(method, each) for each, flat in flat_names(method).items()}
     settings = {each: value for each, value in (own | shared).items() if each not in unused}
     stated = {each: recipe.specs[each].stated(value) for each, value in settings.items()}
+    stated |= {"template": f"prompt “{recipe.prompt.template}”", "seeds": counted(recipe.compare.seeds, "seed")}
     if description and not description.built_in:
         code = fingerprint(type(method))
         facts = {**facts, "code": Fact(code, f"code {code[:4]}")}
@@ -91,7 +93,8 @@ def with_ids(new: Iterable[Row], earlier: Sequence[Row], defaults: Mapping[str, 
         taken = {each.id.lower() for each in known}  # a stream's file is named by it
         names = (row.method if number == 1 else f"{row.method}~{number}" for number in count(1))
         free = next(name for name in names if name.lower() not in taken)
-        titles = {name: title for each in (*twins, row) for name, title in each.titles.items()}
+        same = [each for each in twins if each.settings == row.settings]
+        titles = {name: title for each in (*same, row) for name, title in each.titles.items()}
         rows.append(replace(row, id=twins[0].id if twins else free, titles=titles))
         known.append(rows[-1])
     return rows

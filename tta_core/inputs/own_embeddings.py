@@ -1,8 +1,10 @@
 """A folder of a user's own embeddings and labels, as .npy files. The views are read an image at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,10 +29,14 @@ class LabelledEmbeddings(Dataset):
     class_embeddings: NDArray[np.float32] = field(kw_only=True, repr=False)
     logit_scale: float = field(kw_only=True)
     view_count: int = field(kw_only=True)
+    mapped: Callable[[], NDArray[Any]] = field(kw_only=True, repr=False)
 
     def views(self, image: str) -> NDArray[np.float32]:
         """The file is mapped anew each time, or every page that was read would stay in this process's memory."""
-        return np.array(_array(self.root / VIEWS)[int(image)], dtype=np.float32, ndmin=2)
+        try:
+            return np.array(self.mapped()[int(image)], dtype=np.float32, ndmin=2)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{VIEWS} can no longer be read: {first_line(error)}") from error
 
     def content(self, image: str) -> bytes:
         return self.views(image).tobytes()
@@ -50,6 +56,7 @@ def read_embeddings(folder: Path) -> LabelledEmbeddings:
         names = decode_text(read_file(folder / NAMES, MAX_CLASS_FILE_BYTES), NAMES).splitlines()
     if len(kept := exact_names(names)) != len(classes):
         raise InputError(f"{NAMES} has {len(kept):,} names for {len(classes):,} class embeddings.")
+    order: Literal["C", "F"] = "F" if np.isfortran(views) else "C"
     return LabelledEmbeddings(
         folder.resolve(),
         LABELS,
@@ -58,6 +65,8 @@ def read_embeddings(folder: Path) -> LabelledEmbeddings:
         class_embeddings=np.array(classes, dtype=np.float32),
         logit_scale=float(scale.item()),
         view_count=views.shape[1] if views.ndim == 3 else 1,
+        # Its header is parsed only here, since Python 3.11's parser is not safe in threads.
+        mapped=partial(np.memmap, views.filename, views.dtype, "r", views.offset, views.shape, order),
     )
 
 

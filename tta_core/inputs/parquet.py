@@ -86,7 +86,9 @@ def read_parquet(path: Path, classes: ClassSource | None = None) -> LabelledParq
     for each in files:
         with _errors(each):
             file = _open(each)
-            image_column(file.schema_arrow.names)
+            pictures = file.schema_arrow.field(image_column(file.schema_arrow.names))
+            if "binary" not in str(pictures.type):
+                raise InputError(f"The column {pictures.name} of {each.name} holds {pictures.type}, not image files.")
             column = label_column(file.schema_arrow.names)
             declared.append(_declared_names(file.schema_arrow.metadata, column))
             cells = file.read([column]).column(0).to_pylist()
