@@ -62,6 +62,7 @@ class Evaluation:
             "charts": [_packed(charts.chart_of(analysis, name)) for name in shared],
             "galleries": {key: self._row(analysis, pairing) for key, pairing in analysis.pairings.items()},
             "first": charts.usual_row(analysis),
+            "has_curves": any(summary["curves"].values()),
             "has_photos": self._data is not None,
         }
 

@@ -12,7 +12,7 @@ import { decoded } from "./server.js";
  * @typedef {{number: number, text: string, sway: Sway | null}} ChangedPhoto
  * @typedef {{count: number, photos: ChangedPhoto[]}} Gallery
  * @typedef {{label: string, baseline: string, opens: boolean, charts: ResultsChart[], fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
- * @typedef {{heading: string, table: string[][], charts: ResultsChart[], galleries: Record<string, Galleries>, first: string, has_photos: boolean, error?: string}} Results
+ * @typedef {{heading: string, table: string[][], charts: ResultsChart[], galleries: Record<string, Galleries>, first: string, has_curves: boolean, has_photos: boolean, error?: string}} Results
  */
 
 const RESULTS_CHART_HEIGHT = 250;
@@ -53,6 +53,8 @@ export class ResultsDialog {
       return make("tr", {}, ...cells.map((textContent, column) => make(row && column ? "td" : "th", { textContent })));
     });
     one(this.dialog, "table").replaceChildren(...rows);
+    // A curve has a row for each point, and says more than that long table.
+    if (results.has_curves) one(this.dialog, ".scrolls").before(one(this.dialog, "[data-plots=all]"));
     this.method.replaceChildren(
       ...Object.entries(results.galleries).map(([key, { label }]) => {
         return new Option(label, key, false, key === results.first);
@@ -65,8 +67,15 @@ export class ResultsDialog {
   async drawCharts() {
     while (this.dialog.open && !window.Plotly) await pause(100);
     if (!this.dialog.open || !this.results) return;
-    const charts = [...this.results.charts, ...(this.chosen?.charts ?? [])];
-    const holder = one(this.dialog, ".charts");
+    this.drawInto(one(this.dialog, "[data-plots=all]"), this.results.charts);
+    this.drawInto(one(this.dialog, "[data-plots=row]"), this.chosen?.charts ?? []);
+  }
+
+  /**
+   * @param {HTMLElement} holder
+   * @param {ResultsChart[]} charts
+   */
+  drawInto(holder, charts) {
     while (holder.children.length < charts.length) {
       holder.append(make("figure", {}, make("h3"), make("div", { role: "img" }), make("figcaption")));
     }
