@@ -83,6 +83,15 @@ def test_severity_and_a_methods_own_setting_vary_and_too_few_views_are_passed_ov
             go(tmp_path / "refused", **change)
 
 
+def test_the_flags_give_a_curve_too(curve, data, tmp_path, capsys):
+    command = ["evaluate", str(data), f"--out={tmp_path}", "--method=tda", "--json"]
+    assert main([*command, "--tda-shots=3", "--views=4", "--vary", "tda-alpha=0, 2"]) == 0
+    rows = json.loads(capsys.readouterr().out)["results"]
+    assert rows["tda-alpha-2"]["ece"] == curve[1]["results"]["tda-views-4"]["ece"] != rows["tda-alpha-0"]["ece"]
+    assert main([*command, "--vary", "views"]) == 1
+    assert "as in views=8,16,32" in capsys.readouterr().err
+
+
 @given(st.integers(0, 300), st.integers(1, 300))
 def test_mcnemar_is_the_exact_binomial_test(fixed, broke):
     assert statistics.mcnemar(fixed, broke) == pytest.approx(binomtest(fixed, fixed + broke).pvalue)
@@ -124,7 +133,7 @@ def test_the_latex_bolds_the_best_and_has_true_minus_signs(curve, tmp_path):
     assert tables.signed(-0.04) == "+0.0"
 
 
-def test_several_folders_make_one_table(data, tmp_path, capsys):
+def test_several_folders_make_one_table(data, curve, tmp_path, capsys):
     embeddings_folder(tmp_path / "other", views=6, seed=1)
     first = evaluate(data, tmp_path / "a_b", methods=["tda", "mean", "zero"])["results"]
     second = evaluate(tmp_path / "other", tmp_path / "b", methods=["tda", "mean"], tda_alpha=1)["results"]
@@ -140,6 +149,8 @@ def test_several_folders_make_one_table(data, tmp_path, capsys):
     assert "a_b: N = 10; Pets: N = 6." in printed
     assert "Pets: TDA with α = 1." in printed
     assert r"Method & a\_b & Pets & Average \\" in (tmp_path / "all.tex").read_text()
+    save_table({"Plain": tmp_path / "a_b", "Curve": curve[0]}, tmp_path / "all.csv")  # the same rows, by other keys
+    assert [row["Method"] for row in rows_of(tmp_path / "all.csv") if row["Average"]] == ["Zero-shot", "Mean", "TDA †"]
 
 
 def test_the_figures_hold_the_tables_numbers_and_a_users_text_stays_text(curve):

@@ -73,6 +73,8 @@ def test_the_flag_stores_none_and_a_small_disk_is_refused(go, tmp_path, monkeypa
     with pytest.raises(TTAError, match="Make room, or add --no-keep-embeddings"):
         go()
     shutil.rmtree(tmp_path / "out")
+    with pytest.raises(TTAError, match="TDA runs over the stored embeddings"):
+        go(keep_embeddings=False, methods=["tda"])
     assert go(keep_embeddings=False, vary={"views": [2, 8]})["images"] == 9
     assert (sum(encoded), list((tmp_path / "out").rglob("*.safetensors"))) == (9 * 8, [])
 

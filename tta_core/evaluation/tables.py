@@ -145,11 +145,11 @@ def latex(
             lines.append(r"\hline")
         lines.append(" & ".join(rf"\textbf{{{x}}}" if (place, k) in bold else x for k, x in enumerate(texts)) + r" \\")
     lines.append(r"\hline")
-    lines += [rf"\multicolumn{{{len(table[0])}}}{{l}}{{\footnotesize {latex_text(x)}}} \\" for x in notes if x]
+    footnotes = [rf"\par\smallskip{{\footnotesize {latex_text(note)}\par}}" for note in notes if note]
     opening = [
         r"{\providecommand{\resizebox}[3]{#3}% without graphicx, it keeps its own width",
         r"\small\setlength{\tabcolsep}{4pt}%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
     ]
-    return "\n".join([*opening, *lines, r"\end{tabular}}}", ""]).encode()
+    return "\n".join([*opening, *lines, r"\end{tabular}}}", *footnotes, ""]).encode()

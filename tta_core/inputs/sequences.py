@@ -1,5 +1,6 @@
 """A data set in Python: any sequence of (image, label), as torchvision's are, or of dicts, as Hugging Face's are."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -30,9 +31,11 @@ class LabelledSequence(Dataset):
 
     items: Items = field(default=(), repr=False)
     checksums: Mapping[str, str] = field(default_factory=dict, repr=False)
+    _one_reader: threading.Lock = field(default_factory=threading.Lock, repr=False)  # it may share an open file
 
     def photo(self, image: str) -> tuple[Image.Image, str]:
-        photo = _picture(_pair(self.items, int(image))[0], image)
+        with self._one_reader:
+            photo = _picture(_pair(self.items, int(image))[0], image)
         if (checksum := checksum_of(photo.tobytes())) != self.checksums.get(image):
             raise InputError(f"Item {image} is not the same each time that it is read. Remove any random transform.")
         return at_working_size(photo), checksum
