@@ -26,7 +26,7 @@ VIEWS = 8  # few views make the first evaluation cheap, and so the ratio hard to
 class Alone(MTA):
     """Without MeanShift and the λ sweep, which would triple the wait."""
 
-    baseline = None
+    baseline = None  # type: ignore[assignment]
 
 
 def further_method(folder: Path) -> None:
