@@ -14,6 +14,7 @@ from tests.conftest import CLASSES, PHOTOS, ROOT
 from tests.own_methods import Brighten, Sharpen
 from tta_core import TTAError, evaluate, explore, load_image
 from tta_core.cli import main
+from tta_core.evaluation import tables
 from tta_core.evaluation.folder import ResultsFolder
 from tta_core.evaluation.store import Store
 from tta_core.model.clip import Model
@@ -108,6 +109,7 @@ def test_more_images_and_seeds_grow_a_row(go, tmp_path, encoded):
     grown = go(seeds=2)
     assert sum(encoded) == 9 * 2 * 8
     assert list(grown["labels"].values()) == ["Zero-shot", "Mean", "ZERO (1 seed, 4 images)"]
+    assert [line[-1] for line in tables.cells(grown)] == ["Images", "9", "9", "4"]
     assert same_rows(grown, go(out=tmp_path / "fresh", seeds=2))
 
 

@@ -31,7 +31,7 @@ def _p_value(p: float) -> str:
 
 
 def cells(summary: Report) -> list[list[str]]:
-    """The main table as text, with its header. It counts each row's images if they are not the same number."""
+    """The main table as text, with its header. It counts each row's finished images, unless all have the same."""
     rows = summary["results"]
     header = ["Method", "Top-1", "95% interval", "Top-5", "ECE", "Gain", "95% interval", "Fixed", "Broke", "p"]
     table = [[*header, "Seconds", "Images"]]
@@ -43,7 +43,10 @@ def cells(summary: Report) -> list[list[str]]:
             gain = [signed(row["gain"]), " to ".join(map(signed, row["gain_interval"]))]
             gain += [str(row["fixed"]), str(row["broke"]), _p_value(row["p_corrected"])]
         table.append([marked_label(summary, key), *accuracy, *gain, f"{row['seconds']:.3f}", f"{row['images']:,}"])
-    return [line[:-1] for line in table] if {row["images"] for row in rows.values()} == {summary["images"]} else table
+    is_mixed = any(
+        row["images"] != summary["images"] or "images" in summary["differences"][x] for x, row in rows.items()
+    )
+    return table if is_mixed else [line[:-1] for line in table]
 
 
 def conditions(summary: Report) -> str:
