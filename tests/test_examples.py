@@ -62,6 +62,12 @@ def test_many_crops_miss():
     assert run.trace("mta").inlierness[-1, black].sum() < 0.05
 
 
+def test_one_for_the_noise():
+    run = EXAMPLES["jay"].run
+    answers = run.trace("mta").answer, int(run.trace("tnt").control_votes.argmax()), run.trace("tnt").answer
+    assert list(map(run.mark, answers)) == ["✗", "✗", "✓"]
+
+
 def test_outliers_fade():
     run = EXAMPLES["astronaut"].run
     outliers = run.view_probabilities.argmax(1) != answer(run, "mta")["index"]
