@@ -82,6 +82,8 @@ def state(page, key):
 def reveal(page, selector):
     """Opens the drawer that holds it, if any does."""
     drawer = page.locator(selector).first.evaluate("(it) => it.closest('.drawer > *')?.dataset.when.split('=')[1]")
+    if drawer == "settings":
+        page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     if drawer and state(page, "more") != drawer:
         page.locator(f"[data-set=more][value={drawer}]").click()
         page.wait_for_function("!TTA.page.player.drawing")
@@ -99,7 +101,6 @@ def choose(page, key, value):
 
 def enter(page, name, value):
     reveal(page, f"[name={name}]")
-    page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
     page.fill(f"[name={name}]", str(value))
     if name == "classes":
         page.click("[data-use-classes]")
@@ -127,7 +128,10 @@ def saved_run(page, path):
 
 
 def text(page, selector):
-    return page.locator(f"{selector}:visible").first.text_content()
+    """Of the one in sight, or else of the one in a drawer."""
+    shown = page.locator(f"{selector}:visible")
+    in_drawer = page.locator(".drawer").locator(selector)
+    return (in_drawer if in_drawer.count() and not shown.count() else shown).first.text_content()
 
 
 def place_of(page, panel, x, y):

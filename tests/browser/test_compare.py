@@ -67,10 +67,13 @@ def test_a_download_is_announced_first(visit, tmp_path):
 def test_the_ensemble_shows_its_votes(own):
     own.select_option("[name=ensemble]", "on")
     settle(own)
+    choose(own, "more", "charts")
     assert state(own, "chart") == "template-votes"
     assert "of 80" in text(own, "[data-figure=template-votes]")
+    choose(own, "more", "settings")
     own.select_option("[name=ensemble]", "off")
     settle(own)
+    choose(own, "more", "charts")
     assert own.locator("[data-figure=climb]:not(.empty) .point").first.is_visible()
 
 
@@ -82,12 +85,13 @@ def test_a_coop_prompt_and_extra_images_join_the_run(own, tmp_path):
     click(own, "[data-detach=coop]")
     assert drawn(own, "classes", "now") == before
     upload(own, [PHOTOS / "coffee.png", PHOTOS / "rocket.jpg"], "extras")
+    choose(own, "more", "views")
     own.wait_for_function("document.querySelectorAll('.thumbnails > div').length === 66")
     views = drawn(own, "map", "views")
     assert {
         view for view, width in zip(views["customdata"], views["marker"]["line"]["width"], strict=True) if width > 1
     } == {64, 65}
-    assert "extra image" in text(own, "[data-figure=map]")
+    assert "Outlined dots were added" in text(own, ".map h2")
 
 
 def test_a_webcam_photo_is_uploaded(browser, tiny_server):

@@ -56,6 +56,7 @@ def test_the_main_job_and_a_reload(firefox, tiny_server, tiny_name):
     evaluate("document.querySelector('[data-file=photo]').hidden = false")
     find("[data-file=photo]").send_keys(str(PHOTOS / "coffee.png"))
     until("TTA.page.state.shown.question.source.name === 'coffee.png'")
+    find("[data-set=more][value=settings]").click()
     find("[data-fold=classes] summary").click()
     find("[name=classes]").send_keys(", ".join(CLASSES))
     find("[data-use-classes]").click()
@@ -65,6 +66,7 @@ def test_the_main_job_and_a_reload(firefox, tiny_server, tiny_name):
     expected = explore(PHOTOS / "coffee.png", classes=CLASSES, model=tiny_name).top("mta")[0]["score"]
     assert max(evaluate(f"{data('classes')}.find(({{ uid }}) => uid === 'now').x")) == pytest.approx(expected, abs=2e-3)
 
+    find("[data-set=more][value=views]").click()
     find("[data-set=tab][value=tnt]").click()
     until(f"{data('loss')}?.[0].y.length === 11")
     assert evaluate("[...document.querySelectorAll('.pairs img')].filter((image) => image.naturalWidth).length") == 12

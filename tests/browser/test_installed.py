@@ -44,4 +44,4 @@ def test_serves_its_examples_and_classifies_a_photo(origin, tmp_path, visit):
     with serving(command=command, env=env) as server:
         page = visit(server.url)
         assert page.locator("[data-example]").count() >= 6
-        assert "space shuttle" in text(page, "[data-figure=classes]")
+        assert "llama" in text(page, "[data-figure=classes]")

@@ -51,7 +51,7 @@ def test_a_cut_connection_a_reload_and_a_restart_during_a_run(visit, tiny_server
             enter(page, "views", 16)
             expect(page.locator("[data-row=job]")).to_contain_text("Encoding views")
             proxy.is_cut = True
-            page.click("[data-set=chart][value=grid]")
+            page.click("[data-set=more][value=charts]")
             expect(page.locator("[data-row=offline]")).to_contain_text("cannot be reached")
             expect(page.locator("[data-act=cancel]")).to_be_visible()
         page.wait_for_timeout(3000)
@@ -91,7 +91,7 @@ def test_a_forgotten_run_is_saved_all_the_same(page, tmp_path):
     (tmp_path / "prompt").write_bytes(pack_prompt(Prompt(torch.full((4, 32), 0.01))))
     upload(with_own_work(page), tmp_path / "prompt", "coop")
     choose(page, "tab", "tnt")
-    assert "a trained prompt of 4 vectors" in text(page, ".answer [data-text=inputs_note]")
+    assert "a trained prompt of 4 vectors" in text(page, "[data-text=inputs_note]")
     assert page.locator("[name=template]").is_hidden()
     loss = drawn(page, "loss", 0)["y"]
     choose(page, "tab", "mta")
@@ -109,12 +109,12 @@ def test_files_leave_the_browser_after_a_day_or_on_request(visit, tiny_server):
     page = with_own_work(visit(tiny_server.url))
     count = "TTA.page.files.stored((store) => store.count())"
     assert page.evaluate(count) == 1
-    assert "in this browser for a day" in text(page, ".settings > .note")
+    assert "in this browser for a day" in text(page, "form.settings > .note")
     click(page, "[data-forget]")
     assert (page.evaluate(count), page.locator("[data-own]").count(), text(page, "[data-title]")) == (
         0,
         0,
-        "Outliers fade",
+        "A mistake put right",
     )
 
     upload(page, PHOTOS / "coffee.png")
@@ -208,7 +208,7 @@ def test_removing_one_tabs_files_and_a_reload_while_typing_lose_nothing_else(vis
     second.fill("[name=template]", "a sketch of {}")
     second.reload()
     assert_own_work(second)
-    assert "a sketch of {}" in text(second, ".answer [data-text=inputs_note]")
+    assert "a sketch of {}" in text(second, "[data-text=inputs_note]")
 
 
 def test_a_run_of_embeddings_alone_says_what_it_cannot_do(page, tmp_path):

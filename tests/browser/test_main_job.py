@@ -24,15 +24,16 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         assert page.locator(".look:visible").count() == 0
         assert text(page, "[data-title]") == "coffee.png"
         assert "espresso" in text(page, "[data-figure=classes]")
-        assert text(page, "[data-text=map_note]").startswith("PCA, until UMAP is ready")
+        assert "PCA, until UMAP is ready" in text(page, ".map h2")
         on_pca = drawn(page, "map", "views")["x"]
 
-        click(page, "[data-go=first]")
+        page.keyboard.press("Home")
+        settle(page)
         start = drawn(page, "map", "views")
         assert len(set(start["marker"]["size"])) == 1
         assert len(drawn(page, "map", "lead-path")["x"]) == 1
         click(page, "[data-go=forward]")
-        assert "inlierness" in text(page, ".step-label")
+        assert "Trusting" in text(page, ".step-label")
         assert len(set(drawn(page, "map", "views")["marker"]["size"])) > 10
         assert len(set(drawn(page, "map", "lead-path")["x"])) == 1
         click(page, "[data-go=forward]")
@@ -58,8 +59,10 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
             word in text(page, "[data-figure=votes]") for word in ("Zero-shot", "No noise", "TNT, 10 steps", "espresso")
         )
         last_noise = page.get_attribute("[data-figure=noise] image", "href")
-        click(page, "[data-go=first]")
+        page.keyboard.press("Home")
+        settle(page)
         assert page.get_attribute("[data-figure=noise] image", "href") not in (None, last_noise)
+        click(page, "[data-set=more][value=views]")
         assert page.locator(".pairs img").count() == 12
 
         page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
@@ -79,7 +82,7 @@ def test_opens_on_an_example_and_explains_a_model_that_will_not_load(visit, tmp_
         assert drawn(page, "map", "views") != before
         upload(page, PHOTOS / "coffee.png")
         assert "Could not load the model" in text(page, ".status")
-        assert "space shuttle" in text(page, "[data-figure=classes]")
+        assert "llama" in text(page, "[data-figure=classes]")
         assert page.input_value("[name=mta_lambda_affinity]") == "1"
         for query, message in (("corruption=noise", "Could not load the model"), ("views=3", "from 8 to 512")):
             linked = visit(f"{server.url}?example=coffee&{query}")
@@ -197,6 +200,7 @@ def test_a_new_lambda_keeps_the_map_and_its_zoom(page):
 
 def test_a_published_list_is_shown_as_read_before_it_is_encoded(page):
     booked = []
+    click(page, "[data-set=more][value=settings]")
     page.route("**/tta/jobs/*/start", lambda route: booked.append(route))
     page.set_input_files("[data-file=classes]", INPUTS / "classes/same_name_two_ids.txt")
     expect(page.locator("[data-own-classes]")).to_have_text("4 classes: “crane”, “Cardigan”, “cardigan”, “crane”")

@@ -20,11 +20,14 @@ pytestmark = pytest.mark.browser
 @pytest.mark.parametrize("width", [390, 1280])
 def test_a_tap_on_a_dot_a_row_or_a_cell(visit, tiny_server, width):
     page = visit(
-        tiny_server.url + "?chart=affinity", viewport={"width": width, "height": 844}, has_touch=True, is_mobile=True
+        tiny_server.url + "?more=charts&chart=affinity",
+        viewport={"width": width, "height": 844},
+        has_touch=True,
+        is_mobile=True,
     )
 
     def tap(panel, x, y):
-        page.locator(f"[data-figure={panel}]").scroll_into_view_if_needed()
+        page.locator(f"[data-figure={panel}]").evaluate("(figure) => figure.scrollIntoView()")
         page.touchscreen.tap(*place_of(page, panel, x, y))
         page.wait_for_timeout(400)
         settle(page)
@@ -43,12 +46,13 @@ def test_a_tap_on_a_dot_a_row_or_a_cell(visit, tiny_server, width):
 def test_keys_and_pasting_work_after_a_slider_and_an_example(visit, tiny_server):
     page = visit(tiny_server.url, reduced_motion="no-preference")
     page.click("[data-example=cat]")
-    expect(page.locator(".strip [data-go=play]")).to_have_attribute("aria-label", "Pause")
+    expect(page.locator(".map [data-go=play]")).to_have_attribute("aria-label", "Pause")
     page.wait_for_function("TTA.page.player.frame.step > 0")
     page.keyboard.press("Space")
-    expect(page.locator(".strip [data-go=play]")).to_have_attribute("aria-label", "Play")
+    expect(page.locator(".map [data-go=play]")).to_have_attribute("aria-label", "Play")
     assert state(page, "step") > 0
 
+    choose(page, "more", "settings")
     slider = page.locator("[name=mta_lambda_affinity] + input")
     slider.click()
     settle(page)
@@ -97,6 +101,7 @@ def test_a_slider_let_go_where_it_was_picked_up_still_runs(page, gate):
 
 
 def test_an_edited_list_says_that_it_is_not_applied(page):
+    choose(page, "more", "settings")
     page.click("[data-fold=classes] summary")
     page.fill("[name=classes]", "cat, dog")
     assert text(page, "[data-own-classes]") == "This list is not applied yet."

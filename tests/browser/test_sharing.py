@@ -21,12 +21,15 @@ def test_the_standalone_page_plays_from_disk_with_no_request(visit, awkward, tmp
     page = visit(url, lambda page: page.on("request", lambda request: requests.append(request.url)), offline=True)
     page.wait_for_selector("[data-figure=map] .point")
     assert len(drawn(page, "map", "lead-path")["x"]) == 1
-    assert all(name in text(page, "[data-figure=classes]") for name in NAMES)
-    assert "</p><i>{}" in text(page, ".about")
+    assert all(name.replace("_", " ") in text(page, "[data-figure=classes]") for name in NAMES)
+    assert "</p><i>{}" in text(page, "[data-when='more=settings']")
+    page.click("[data-set=more][value=maths]")
     page.click("[data-go=play]:visible")
     page.wait_for_selector("math [data-text=pull]:visible")
+    page.click("[data-set=more][value=views]")
     page.hover(".thumbnails [data-view='5']")
-    page.wait_for_selector(".inspector strong:has-text('View 5')")
+    page.wait_for_selector(".inspector strong:has-text('View 5')", state="attached")
+    page.click("[data-set=more][value=charts]")
     page.click("[data-set=chart][value=grid]")
     page.wait_for_selector("[data-figure=grid] .point")
     page.click("[data-set=tab][value=tnt]")
@@ -38,7 +41,7 @@ def test_a_run_shows_as_the_player_in_a_notebook(visit, awkward):
     page = visit("about:blank")
     page.set_content(awkward._repr_html_())
     frame = page.frame_locator("iframe")
-    frame.locator("[data-go=first]:visible").click()
+    frame.locator("[data-transport=step] input").fill("0")
     frame.locator(".step-label:has-text('Start'):visible").wait_for()
     assert frame.locator("[data-figure=map] .point").count() > 8
 

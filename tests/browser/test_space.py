@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving
-from tests.browser.conftest import choose, click, drawn, text, type_in, upload
+from tests.browser.conftest import choose, drawn, text, type_in, upload
 from tests.conftest import CLASSES, PHOTOS, ROOT
 from tests.zero_gpu_scheduler import scheduler
 from tta_core import explore
@@ -40,7 +40,7 @@ def test_the_main_job_runs_on_zero_gpu(visit, zero_gpu):
     type_in(page, "tnt_voting_views", 3)
     choose(page, "tab", "mta")
     type_in(page, "mta_lambda_affinity", 1)
-    click(page, "[data-go=first]")
+    page.keyboard.press("Home")
     page.click("[data-export]")
     with page.expect_download(timeout=240_000):
         page.click("[data-format=pdf]")

@@ -31,7 +31,7 @@ COLOURS = {  # light and dark. The player's styles have each as a variable of th
     "highlight": (HIGHLIGHT, HIGHLIGHT),
 }
 INK, MUTED, RULE, PAPER = (themed(*COLOURS[name]) for name in ("ink", "muted", "rule", "paper"))
-NEAR, ALARM = themed(*COLOURS["near"]), themed(*COLOURS["alarm"])
+AGREES, NEAR, ALARM = (themed(*COLOURS[name]) for name in ("agrees", "near", "alarm"))
 VEIL = themed("rgba(255,255,255,0.72)", "rgba(23,28,37,0.72)")  # behind a label that may lie over marks
 
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")

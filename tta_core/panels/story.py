@@ -185,6 +185,7 @@ def _map_notes(focus: Focus) -> dict[str, Any]:
         notes[choice] = f"{name}. " + (f"{limits[drawn]} {trust}" if span > 1e-4 else "All the views are identical.")
         is_still = np.ptp(place_mode(weights, points), axis=0).max() < SHORT_PATH * span
         rest = f" Here the {focus.path.point_name} barely moves." if is_still else ""
+        rest += " Outlined dots were added by hand." if run.recipe.view_count > run.recipe.views.views else ""
         rest += "" if run.has_umap or choice == "pca" else " This is a PCA, until UMAP is ready."
         glosses[choice] = {colour: f"Each dot is a {each}. {meaning}{rest}" for colour, meaning in meanings.items()}
     return {"map_note": by("projection", notes), "map_gloss": by("projection colour", glosses)}
