@@ -6,9 +6,10 @@ import pytest
 from tests.conftest import CLASSES, INPUTS, PHOTOS
 from tta_core import load_run
 from tta_core.cli import main
+from tta_core.model import loading
 from tta_core.model.clip import Model
 
-CAT = PHOTOS / "chelsea.png"
+CAT, COFFEE = PHOTOS / "chelsea.png", PHOTOS / "coffee.png"
 
 
 @pytest.fixture
@@ -26,7 +27,8 @@ def command(tiny_name, tmp_path, capsys):
             "--precision",
             "float32",
         ]
-        return main(list(map(str, ["run", image, *defaults, *flags]))), *capsys.readouterr()
+        images = image if isinstance(image, list) else [image]
+        return main(list(map(str, ["run", *images, *defaults, *flags]))), *capsys.readouterr()
 
     return call
 
@@ -94,3 +96,42 @@ def test_a_port_in_use_is_a_message(capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["--port", str(taken.getsockname()[1])]) == 1
     assert "Try another --port" in capsys.readouterr().err
+
+
+def test_many_photos_give_what_each_gives_alone_and_load_the_model_once(command, tmp_path, monkeypatch):
+    photos, built, build = [CAT, COFFEE], [], loading._build
+    monkeypatch.setattr(loading, "_loaded", {})
+    monkeypatch.setattr(loading, "_build", lambda *arguments: built.append(arguments) or build(*arguments))
+    code, out, err = command(photos, "--json", "--save", tmp_path / "runs")
+    assert (code, len(built), err.count("8 classes")) == (0, 1, 1)
+    for photo, line in zip(photos, out.splitlines(), strict=True):
+        alone = json.loads(command(photo, "--json")[1])
+        assert json.loads(line) == {"image": str(photo)} | load_run(tmp_path / f"runs/{photo.stem}.ttarun").summary()
+        assert json.loads(line)["results"]["mta"]["top"][0] == pytest.approx(
+            alone["results"]["mta"]["top"][0], abs=1e-3
+        )
+
+
+def test_a_bad_photo_among_many_is_named_and_does_not_stop_the_rest(command):
+    code, out, err = command([CAT, __file__, COFFEE])
+    assert code == 1
+    assert out == "".join(f"{photo}\n{command(photo)[1]}\n" for photo in (CAT, COFFEE))
+    assert "test_cli.py is not an image" in err
+    assert err.endswith("1 of 3 files could not be used.\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([[CAT, COFFEE], "--save", "both.ttarun"], "names a folder"),
+        ([[CAT, COFFEE], "--save", "no/such/folder"], "folder does not exist"),
+        ([[CAT, "elsewhere/Chelsea.jpg"], "--save", "runs"], "would be saved as chelsea.ttarun"),
+        ([[CAT, COFFEE], "--extra", CAT], "views of one photo"),
+        ([[CAT, COFFEE], "--true-class", "yak"], "not one of the classes"),
+        ([[CAT, COFFEE], "--model", "ViT-Z"], "Unknown model"),
+    ],
+)
+def test_a_mistake_that_concerns_every_photo_is_said_once(command, arguments, message):
+    code, out, err = command(*arguments)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert message in err

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from tta_core.run.pipeline import explore as explore
     from tta_core.run.record import Run as Run
     from tta_core.settings import setting as setting
+    from tta_core.ui.in_notebook import launch as launch
 
 _HOMES = {
     "MTA": "methods.mta",
@@ -56,6 +57,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "explore": "run.pipeline",
     "explore_embeddings": "run.from_embeddings",
+    "launch": "ui.in_notebook",
     "load_image": "inputs.images",
     "load_model": "model.loading",
     "load_run": "run.file",

@@ -1,11 +1,10 @@
-"""What each command does."""
+"""What each command does, but for `run` and those that publish."""
 
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 
 from tta_core.cli.flags import given, given_settings
@@ -19,52 +18,27 @@ from tta_core.evaluation.datasets_table import column_names, table_of
 from tta_core.evaluation.store import EMBEDDINGS
 from tta_core.evaluation.team import is_leader
 from tta_core.export import default_panel, format_of, save_figure
-from tta_core.inputs.class_lists import load_classes
-from tta_core.inputs.classes import IMAGENET, preview
 from tta_core.inputs.folders import read_folder
 from tta_core.inputs.sources import read_dataset
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS, STREAMS
-from tta_core.progress import OnProgress, Progress
-from tta_core.run.attachments import coop_prompt, extra_views, unusual_inputs
-from tta_core.run.file import load_run, save_run
-from tta_core.run.from_embeddings import explore_npz
-from tta_core.run.pipeline import run_recipe, solved
-from tta_core.run.recipe import Recipe
-from tta_core.run.record import Run
-from tta_core.words import counted
+from tta_core.progress import OnProgress
+from tta_core.run.file import load_run
+from tta_core.run.pipeline import solved
 
 FIGURE_OPTIONS = ("projection", "colour", "marks", "zoom")
-_MODEL = ("model", "precision", "device")
+MODEL_OPTIONS = ("model", "precision", "device")
 
 
-def _methods(options: Namespace) -> list[str | Method]:
+def asked_methods(options: Namespace) -> list[str | Method]:
     return list(map(method_from, options.method or DEFAULT_METHODS))
 
 
 def serve(options: Namespace) -> None:
-    from tta_core.ui.app import serve
+    from tta_core.ui.app import offered, serve
 
-    recipe, names = Recipe().asking([*BUILT_IN, *_methods(options)], given_settings(options))
-    recipe.methods.with_baselines(names)  # refuses what cannot run on one photo
-    serve(methods=recipe.methods, **given(options, ("host", "port", "root_path", "results", *_MODEL)))
-
-
-def run(options: Namespace) -> None:
-    if options.save:
-        check_destination(options.save, [options.image, options.classes, options.coop, *options.extra])
-    classes = load_classes(options.classes or IMAGENET)
-    recipe, methods = Recipe(classes=classes).asking(_methods(options), given_settings(options))
-    with progress_bar(preview(classes) if options.classes else "") as report:
-        if options.image.lower().endswith(".npz"):
-            result = explore_npz(options.image, recipe, methods)
-        else:
-            recipe = replace(recipe, coop=coop_prompt(options.coop), extras=extra_views(options.extra))
-            result = run_recipe(options.image, recipe, methods, on_progress=report, **given(options, _MODEL))
-        if options.save:
-            report(Progress("Fitting UMAP (most of a minute, the first time)"))
-            save_run(result, options.save)
-    print(json.dumps(result.summary()) if options.json else _table(result))
+    methods = offered(asked_methods(options), given_settings(options))
+    serve(methods=methods, **given(options, ("host", "port", "root_path", "results", *MODEL_OPTIONS)))
 
 
 def figure(options: Namespace) -> None:
@@ -105,8 +79,8 @@ def evaluate(options: Namespace) -> None:
     if options.folder and not Path(options.folder).exists() and Path(options.out, EMBEDDINGS).exists():
         raise InputError(f"{options.folder} does not exist. Leave it out to use the embeddings in {options.out}.")
     data = read_dataset(options.folder, options.classes) if options.folder else None
-    chosen = given(options, ("classes", "coop", "limit", "baseline", "keep_embeddings", *_MODEL))
-    chosen |= given_settings(options) | {"methods": _methods(options), "vary": _varied(options.vary)}
+    chosen = given(options, ("classes", "coop", "limit", "baseline", "keep_embeddings", *MODEL_OPTIONS))
+    chosen |= given_settings(options) | {"methods": asked_methods(options), "vary": _varied(options.vary)}
     if not is_leader():
         with redirect_stdout(sys.stderr):
             evaluation.evaluate(data, options.out, **chosen)
@@ -141,7 +115,7 @@ def train_prompt(options: Namespace) -> None:
     check_destination(options.output, [options.folder, options.classes])
     data = read_folder(options.folder, options.classes, "train")
     with progress_bar(data.preview, logged=True) as report:
-        chosen = given(options, (*_MODEL, *training.TrainingSettings.specs()))
+        chosen = given(options, (*MODEL_OPTIONS, *training.TrainingSettings.specs()))
         scores = training.train_prompt(data, options.output, on_progress=report, **chosen)
     lines = [
         f"{part.replace('_', '-')} images ({each['images']}), {name} prompt: "
@@ -163,33 +137,3 @@ def check_destination(path: Path, inputs: Sequence[str | Path | None]) -> None:
 def progress_bar(opening: str, *, logged: bool = False) -> Iterator[OnProgress]:
     with progress_bars(opening, logged=logged) as report, redirect_stdout(sys.stderr):
         yield report  # standard output is for the result alone
-
-
-def _rank(rank: int | None) -> str:
-    return "true class has no votes" if rank is None else f"true class ranks {rank}"
-
-
-def _table(run: Run) -> str:
-    made = run.provenance
-    lines = [
-        f"{made.model} on {made.device} in {made.precision}, {len(run.views)} views, {len(run.class_names):,} classes"
-    ]
-    if inputs := unusual_inputs(run.recipe):
-        lines[0] += f", with {' and '.join(inputs)}"
-    table = []
-    for name, result in run.summary()["results"].items():
-        standing = run.standing(name)
-        steps = f", {counted(result['steps'], 'step')}" if "steps" in result else ""
-        notes = [_rank(standing.true_class_rank)] if run.has_true_class else []
-        if run.repeats:
-            notes.append(f"the same on {standing.same_on_seeds} of {len(standing.answers)} seeds")
-        rows = [(standing.label + steps, result["top"], notes)]
-        if "control" in result:
-            rows.append((f"{standing.label} {run.recipe.methods[name].control_label}", result["control"]["top"], []))
-        for label, top, remarks in rows:
-            best = ", ".join(
-                f"{each['name']} {each['score']:.1%}" for each in top[:3] if each["score"] >= 5e-4 or each is top[0]
-            )
-            table.append((label, "; ".join([f"{result['score']:<12} {best}", *remarks])))
-    width = max(21, *(len(label) for label, _ in table))
-    return "\n".join([*lines, *(f"{label:<{width}} {rest}" for label, rest in table)])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tta_core.cli import commands, publishing
+from tta_core.cli import classifying, commands, publishing
 from tta_core.cli.flags import add_groups, add_methods, add_specs
 from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
@@ -49,12 +49,13 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
         parser.set_defaults(command=act)
         return parser
 
-    run = command("run", commands.run, "classify one photo")
-    run.add_argument("image", metavar="IMAGE", help="a photo, or an .npz of your own embeddings")
+    run = command("run", classifying.run, "classify one photo, or many")
+    run.add_argument("images", nargs="+", metavar="IMAGE", help="a photo, or an .npz of your own embeddings")
     run.add_argument(
         "--extra", nargs="+", action="extend", default=[], metavar="IMAGE", help="further images, as views"
     )
-    run.add_argument("--save", type=Path, metavar="RUN", help=f"write the run to this file, such as photo{SUFFIX}")
+    saving = f"write the run to this file, such as photo{SUFFIX}, or each photo's run into this folder"
+    run.add_argument("--save", type=Path, metavar="RUN|DIR", help=saving)
 
     figure = command("figure", commands.figure, "export a figure or its numbers from a saved run or an evaluation")
     figure.add_argument("run", metavar="RUN|RESULTS", help="a run file, or an evaluation's folder")

@@ -4,17 +4,22 @@ import gc
 import json
 import os
 import time
+from collections.abc import Iterable, Mapping
 from concurrent.futures import wait
+from typing import Any
 
 import gradio as gr
 
 from tta_core import player
 from tta_core.errors import InputError
-from tta_core.methods.roster import Roster
-from tta_core.model.device import choose_device
+from tta_core.inputs.limits import FilePath
+from tta_core.methods.built_in import BUILT_IN
+from tta_core.methods.roster import Asked, Roster
+from tta_core.model.device import Device, choose_device
 from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.player.bundle import bundle
 from tta_core.projection import warm_up_umap
+from tta_core.run.recipe import Given, Recipe
 from tta_core.ui import controls
 from tta_core.ui.config import page_config
 from tta_core.ui.hosting import Host
@@ -58,19 +63,21 @@ def _warm_up(service: Service) -> None:
     gc.set_threshold(2000)  # Python's usual, now that the libraries are in
 
 
-def serve(
-    *,
-    methods: Roster = Roster(),
-    host: str | None = None,
-    port: int | None = None,
-    root_path: str | None = None,
-    results: str | None = None,
+def offered(methods: Iterable[Asked], settings: Mapping[str, Given]) -> Roster:
+    """The built-in methods, and these beside them."""
+    recipe, names = Recipe().asking([*BUILT_IN, *methods], settings)
+    recipe.methods.with_baselines(names)  # refuses what cannot run on one photo
+    return recipe.methods
+
+
+def service_for(
+    methods: Roster,
+    results: FilePath | None = None,
     model: str | None = None,
     precision: str | None = None,
-    device: str | None = None,
-) -> None:
-    """Serve until interrupted. With no host, Gradio listens on loopback, or on the address that a Space gives it."""
-    evaluation = Evaluation(results, methods) if results else None
+    device: Device = None,
+) -> Service:
+    evaluation = Evaluation(os.fspath(results), methods) if results else None
     used = evaluation.settings if evaluation else {}
     hosting = Host(
         model or used.get("model", DEFAULT_MODEL),
@@ -81,10 +88,14 @@ def serve(
     hosting.check_methods()
     if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
         hosting.use_zero_gpu()
-    service = Service(hosting, evaluation)
+    return Service(hosting, evaluation)
+
+
+def listen(service: Service, host: str | None, port: int | None, root_path: str | None, **showing: Any) -> gr.Blocks:
+    """Starts the server in a thread. With no host, Gradio listens on loopback, or where a Space tells it to."""
     blocks = build(service)
     try:
-        _, address, _ = blocks.launch(
+        blocks.launch(
             server_name=host,
             server_port=port,
             root_path=root_path and root_path.rstrip("/"),
@@ -98,13 +109,33 @@ def serve(
             enable_monitoring=False,
             prevent_thread_lock=True,
             quiet=True,
+            **showing,
         )
     except (OSError, OverflowError) as error:
         raise InputError(
             f"Cannot listen on {host or '127.0.0.1'}:{port or 7860}. Try another --port or --host."
         ) from error
-    print(f"TTA Explorer is at {address}", flush=True)
-    _warm_up(service)
-    while True:
+    return blocks
+
+
+def keep_tidy(service: Service, blocks: gr.Blocks) -> None:
+    """Until the server is closed."""
+    while blocks.is_running:
         time.sleep(30)
         service.tidy()
+
+
+def serve(
+    *,
+    methods: Roster = Roster(),
+    host: str | None = None,
+    port: int | None = None,
+    root_path: str | None = None,
+    **hosting: Any,
+) -> None:
+    """Serve until interrupted. `hosting` is for `service_for`."""
+    service = service_for(methods, **hosting)
+    blocks = listen(service, host, port, root_path)
+    print(f"TTA Explorer is at {blocks.local_url}", flush=True)
+    _warm_up(service)
+    keep_tidy(service, blocks)
