@@ -35,6 +35,9 @@ class Evidence:
         """For those classes alone, which takes a thirtieth of the room."""
         return self if self.kept is not None else Evidence(self._products(classes).half(), classes)
 
+    def of(self, views: Sequence[int]) -> "Evidence":
+        return Evidence(self.shares[list(views)], self.kept)
+
     def extended(self, more: "Evidence") -> "Evidence":
         """With further views at the end."""
         added = more if self.kept is None else more.keeping(self.kept)

@@ -43,6 +43,13 @@ def pca(embeddings: Points) -> Points:
     return (points * np.sign(points[np.abs(points).argmax(0), [0, 1]])).astype(np.float32)
 
 
+def aligned(points: Points, earlier: Points) -> Points:
+    """Turned or mirrored so that the first points lie most nearly as the earlier ones do (Procrustes)."""
+    first = points[: len(earlier)]
+    left, _, right = np.linalg.svd((first - first.mean(0)).T @ (earlier - earlier.mean(0)))
+    return points @ left @ right
+
+
 def umap(embeddings: Points, settings: MapSettings) -> Points:
     """Fitted on the views alone, and turned so that its long axis lies across the page."""
     # UMAP would scatter identical views apart, so each distinct one is placed once.

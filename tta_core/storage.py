@@ -9,7 +9,13 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from tta_core.errors import InputError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("TTA_EXPLORER_CACHE") or user_cache_path("tta-explorer"))
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:

@@ -19,7 +19,7 @@ from tta_core.settings import Settings, setting
 # torchvision's RandomResizedCrop defaults, which both papers use.
 CROP_RATIO = (3 / 4, 4 / 3)
 CROP_ATTEMPTS = 10
-MAX_VIEWS = 512
+MIN_VIEWS, MAX_VIEWS = 8, 512
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class ViewSettings(Settings):
         "Views",
         "The original and its random crops.",
         symbol="N",
-        limits=(8, MAX_VIEWS),
+        limits=(MIN_VIEWS, MAX_VIEWS),
         stops=(8, 16, 32, 64, 128, 256, 512),
     )
     seed: int = setting(0, "Seed", "Chooses the crops and TNT's first noise.", limits=(0, 2**32 - 1))

@@ -52,7 +52,7 @@ class Encoders:
 
     @cached_property
     def engine(self) -> Engine:
-        precision = "float32" if self.made_with.get("precision") == "float32" else self.precision
+        precision = self.made_with.get("precision", "auto") if self.precision == "auto" else self.precision
         engine = load_engine(self.model, self.helper, precision, self.device, self.on_progress)
         model = engine.model
         self.settle({"model": model.name, "precision": model.precision, "weights": model.text_checksum})
@@ -138,9 +138,8 @@ class Encoders:
     def _events(self, recipe: Recipe, methods: tuple[str, ...], *given: Any) -> Iterator[Event]:
         """`given` is the crops, and the views' and the classes' embeddings where they are known."""
         engine = self.engine
-        for event in engine.work(
-            Job(engine.model, engine.helper, recipe, methods, class_names(recipe.classes), *given)
-        ):
+        job = Job(engine.model, engine.helper, recipe, methods, class_names(recipe.classes), *given)
+        for event in engine.work(replace(job, precision=engine.model.precision)):
             if isinstance(event, TTAError):
                 raise event
             yield event

@@ -27,6 +27,7 @@ class Encoder:
     context: Tensor | None = None  # a trained prompt's vectors
     helper: "Model | None" = None
     explains: bool = False  # whether anyone will look at where a method acted; an evaluation does not
+    is_finer: bool = False  # than the embeddings, as when those are in int8
 
     @property
     def device(self) -> torch.device:
@@ -53,9 +54,9 @@ class Encoder:
         chunks = self.model.in_chunks(lambda rows: self.model.embed_with_shares(pixels[rows], noise)[1], len(pixels))
         return torch.cat(list(chunks)).float()
 
-    def embedding_all(self, noise: Tensor, stage: str) -> Generator[Progress, None, Tensor]:
-        """Every view with the noise, and no gradient. It reports as it goes, so use `yield from`."""
-        return self.model.encoding_images(self.pixels, noise, stage)
+    def embedding_all(self, noise: Tensor | None, stage: str, among: Tensor | None = None) -> Generator[Progress, None, Tensor]:
+        """Every view, or those `among`, with the noise and no gradient. It reports as it goes, so use `yield from`."""
+        return self.model.encoding_images(self.pixels if among is None else self.pixels[among], noise, stage)
 
     def soft_prompt(self) -> "SoftPrompt":
         return self.model.soft_prompt(self.class_names, self.template, self.context)

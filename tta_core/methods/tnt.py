@@ -8,7 +8,7 @@ One noise tensor ξ is added to every view. The K most confident noisy views are
 At the end all views are encoded with ξ, and the K′ most confident vote at temperature τ.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
@@ -21,6 +21,7 @@ from tta_core.errors import InputError
 from tta_core.methods.base import Method, Sweep
 from tta_core.methods.common import Embeddings, marginal_entropy, most_confident
 from tta_core.methods.encoder import Encoder
+from tta_core.methods.tnt_choice import Choice, choices
 from tta_core.methods.tnt_settings import TNTSettings
 from tta_core.methods.tnt_trace import TNTTrace
 from tta_core.methods.traces import Trace
@@ -85,10 +86,22 @@ def vote_sweep(trace: TNTTrace, embeddings: Embeddings, rules: Rules) -> Tensor:
     return torch.stack([vote(embeddings, trace.final_embeddings, *rule)[1] for rule in rules])
 
 
+def _final_embeddings(encoder: Encoder, tuned: TNTTrace) -> Generator[Progress, None, Tensor]:
+    """The tuning views' are known from the last step."""
+    known = tuned.selected_embeddings[-1].to(encoder.device)
+    final = known.new_empty(len(encoder.pixels), known.shape[1])
+    final[tuned.selected_views] = known
+    if others := sorted(set(range(len(final))) - set(tuned.selected_views.tolist())):
+        noise, stage = tuned.noise[-1].to(encoder.device), "Encoding views with the final noise"
+        final[others] = yield from encoder.embedding_all(noise, stage, torch.tensor(others))
+    return final
+
+
 def _with_evidence_shift(
     trace: TNTTrace, embeddings: Embeddings, encoder: Encoder, f: Tensor, noise: Tensor
 ) -> TNTTrace:
-    gains = (embeddings.probabilities(f) - embeddings.probabilities(embeddings.views[trace.selected_views])).mean(0)
+    clean = trace.without_noise(embeddings)[trace.selected_views].to(f.device)
+    gains = (embeddings.probabilities(f) - embeddings.probabilities(clean)).mean(0)
     pair, pixels = gains.argsort(descending=True, stable=True)[[0, -1]], encoder.views(trace.selected_views)
     gained, lost = embeddings.logit_scale * embeddings.classes[pair]
     shift = (encoder.patch_shares(pixels, noise) - encoder.patch_shares(pixels)) @ (gained - lost)
@@ -114,18 +127,43 @@ class TNT(TNTSettings, Method):
         """Yields the trace so far after every step. Only the last one has the answer."""
         self.check_views(len(encoder.pixels))
         noise = first_noise(encoder.pixels.shape[1:], self.epsilon, encoder.seed).to(encoder.device)
-        noisy = yield from encoder.embedding_all(noise, "Choosing TNT's views")
-        selected = most_confident(embeddings.logits(noisy), self.tuning_views).cpu()
-        tuning_pixels, gradient_sizes = encoder.views(selected), []
+        tuned = None
+        for choice in choices(embeddings, encoder, noise, self.tuning_views):
+            if isinstance(choice, Progress):
+                yield choice
+            elif not choice.is_likely:
+                yield self._begun(embeddings, encoder, choice, noise)
+            elif not (tuned and torch.equal(tuned.selected_views, choice.views)):
+                tuned = yield from self._steps(embeddings, encoder, choice, noise)
+        assert tuned is not None
 
-        count, nothing = self.steps + 1, torch.empty(0)
-        noises, losses = torch.empty(count, *noise.shape), torch.empty(3, count)
-        features = torch.empty(count, len(selected), noisy.shape[1])
+        noise, selected = tuned.noise[-1].to(encoder.device), tuned.selected_views
+        final = yield from _final_embeddings(encoder, tuned)
+        trace = replace(tuned, final_embeddings=final.cpu())
+        if encoder.is_finer:  # else the vote could change by rounding, and the noise would get the credit
+            clean = yield from encoder.embedding_all(None, "Encoding views for the control")
+            trace = replace(trace, clean_embeddings=clean.cpu())
+        if encoder.explains and encoder.model.gives_evidence:
+            trace = _with_evidence_shift(trace, embeddings, encoder, final[selected], noise)
+        yield self._with_votes(trace, embeddings)
+
+    def _begun(self, embeddings: Embeddings, encoder: Encoder, choice: Choice, noise: Tensor) -> TNTTrace:
+        rows = noise[None].cpu(), choice.f[None].cpu(), *loss_terms(embeddings, choice.f, self)[:, None].cpu()
+        return TNTTrace(encoder.model.fine_precision, choice.views, *rows, *[torch.empty(0)] * 4)
+
+    def _steps(
+        self, embeddings: Embeddings, encoder: Encoder, choice: Choice, noise: Tensor
+    ) -> Generator[Progress | TNTTrace, None, TNTTrace]:
+        trace, tuning_pixels, gradient_sizes = self._begun(embeddings, encoder, choice, noise), encoder.views(choice.views), []
+        count = self.steps + 1
+        noises, features = torch.empty(count, *noise.shape), torch.empty(count, *choice.f.shape)
+        losses = torch.empty(3, count)
 
         def record(step: int, noise: Tensor, f: Tensor, terms: Tensor) -> TNTTrace:
             noises[step], features[step], losses[:, step] = noise, f, terms
-            rows, precision = slice(step + 1), encoder.model.precision
-            return TNTTrace(precision, selected, noises[rows], features[rows], *losses[:, rows], *[nothing] * 4)
+            entropy, consistency, loss = losses[:, : step + 1]
+            so_far = {"noise": noises[: step + 1], "selected_embeddings": features[: step + 1]}
+            return replace(trace, **so_far, entropy=entropy, consistency=consistency, loss=loss)
 
         for step in range(self.steps):
             yield Progress("Tuning the noise", step, self.steps)
@@ -133,20 +171,18 @@ class TNT(TNTSettings, Method):
             yield record(step, noise, f, terms)
             noise = updated
             gradient_sizes.append(avg_pool2d(gradients.abs().mean(1), _GRADIENT_CELL))
-
-        final = yield from encoder.embedding_all(noise, "Encoding views with the final noise")
-        trace = record(self.steps, noise, final[selected], loss_terms(embeddings, final[selected], self))
-        trace = replace(trace, gradient_sizes=torch.stack(gradient_sizes).mean(0).cpu())
-        if encoder.explains and encoder.model.gives_evidence:
-            trace = _with_evidence_shift(trace, embeddings, encoder, final[selected], noise)
-        yield self._with_votes(replace(trace, final_embeddings=final.cpu()), embeddings)
+        f = encoder.embed(tuning_pixels, noise=noise)
+        trace = record(self.steps, noise, f, loss_terms(embeddings, f, self))
+        yield (trace := replace(trace, gradient_sizes=torch.stack(gradient_sizes).mean(0).cpu()))
+        return trace
 
     def vote(self, embeddings: Embeddings, f: Tensor) -> tuple[Tensor, Tensor]:
         return vote(embeddings, f, self.voting_views, self.temperature)
 
     def _with_votes(self, trace: TNTTrace, embeddings: Embeddings) -> TNTTrace:
-        voters, votes = self.vote(embeddings, trace.final_embeddings.to(embeddings.views.device))
-        return replace(trace, voters=voters, votes=votes, control_votes=self.vote(embeddings, embeddings.views)[1])
+        noisy, clean = (f.to(embeddings.views.device) for f in (trace.final_embeddings, trace.without_noise(embeddings)))
+        voters, votes = self.vote(embeddings, noisy)
+        return replace(trace, voters=voters, votes=votes, control_votes=self.vote(embeddings, clean)[1])
 
     @property
     def tuning(self) -> Self:

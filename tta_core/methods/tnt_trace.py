@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from tta_core.methods.common import even_over
+from tta_core.methods.common import Embeddings, even_over
 from tta_core.methods.traces import VOTE_SHARE, Trace, array
 
 
@@ -29,6 +29,11 @@ class TNTTrace(Trace):
     gradient_sizes: Tensor | None = array("selected", "cell", "cell", optional=True)  # on each view, over all steps
     shifted_classes: Tensor | None = array(2, indexes="class", optional=True)  # the one that gained most, and lost most
     evidence_shift: Tensor | None = array("selected", "patch", "patch", optional=True)  # in their margin, by the noise
+    clean_embeddings: Tensor | None = array("view", "feature", optional=True)  # in `precision`, if the run's are rougher
+
+    def without_noise(self, embeddings: Embeddings) -> Tensor:
+        """The views as the control sees them."""
+        return embeddings.views if self.clean_embeddings is None else self.clean_embeddings
 
     @property
     def scores(self) -> Tensor:

@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from tta_core.inputs.limits import MEGABYTE
-from tta_core.storage import write_atomically
+from tta_core import storage
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
@@ -26,7 +26,7 @@ MAX_CACHE_BYTES = 512 * MEGABYTE
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("TTA_EXPLORER_CACHE") or user_cache_path("tta-explorer")) / "classes"
+    return storage.cache_folder() / "classes"
 
 
 def _path(model: "Model", texts: Sequence[str]) -> Path:
@@ -59,7 +59,7 @@ def remember(model: "Model", texts: Sequence[str], embeddings: Tensor) -> None:
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
         stored = {"embeddings": embeddings.contiguous(), "checksum": _checksum(embeddings)}
-        write_atomically(_path(model, texts), safetensors.torch.save(stored))
+        storage.write_atomically(_path(model, texts), safetensors.torch.save(stored))
         size = 0
         for path in sorted(cache_folder().glob("*.safetensors"), key=lambda path: -path.stat().st_mtime):
             size += path.stat().st_size

@@ -16,14 +16,17 @@ from tta_core.model.image_tower import FastViT, image_tower, is_plain_vit
 from tta_core.model.lanes import in_lanes
 from tta_core.model.text_tower import NO_SOFT_PROMPTS, SoftPrompt, TextTower, start_token
 from tta_core.preprocessing import Preprocessing
-from tta_core.progress import ENCODING, Progress, Result, finish
+from tta_core.progress import Progress, Result, finish
 
 
 class Model:
     def __init__(self, name: str, clip: Any, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.name, self.device = name, device
+        self.loaded_as = str(dtype).removeprefix("torch.")
         self.asked_precision = "float32" if dtype == torch.float32 else "auto"
-        self.precision = str(dtype if is_plain_vit(clip.visual) else torch.float32).removeprefix("torch.")
+        self.precision = self.loaded_as if is_plain_vit(clip.visual) else "float32"
+        # The original, a noise and a gradient need more than int8.
+        self.fine_precision = "float32" if self.precision == "int8" else self.precision
         self.text_checksum = _text_checksum(clip)
         self.logit_scale = round(clip.logit_scale.exp().item(), 4)
         preprocess = clip.visual.preprocess_cfg
@@ -34,13 +37,23 @@ class Model:
         self._mean, self._std = (torch.tensor(preprocess[key], device=device).view(3, 1, 1) for key in ("mean", "std"))
         self.start_token = start_token(clip, tokenizer)
         clip = clip.eval().requires_grad_(False).to(device)
-        self._images = image_tower(clip.visual, dtype)
+        self._images = self._crops = image_tower(clip.visual, getattr(torch, self.fine_precision))
+        if self.precision == "int8" and isinstance(self._images, FastViT):
+            self._crops = self._images.in_int8()
         self._texts = TextTower(clip, tokenizer)
 
     def encode_images(self, pixels: Tensor) -> Tensor:
-        """N × 3 × 224 × 224 in [0, 1] (or bytes) → N × D, unit rows, float32, on the model's device."""
+        """N × 3 × 224 × 224 in [0, 1] (or bytes) → N × D, unit rows, float32, on the model's device.
+
+        The first is taken for the original, which int8 leaves exact.
+        """
+        self._check_pixels(pixels)
+
+        def embed(rows: slice) -> Tensor:
+            return self.embed_views(pixels[rows].detach(), has_original=not rows.start)[0]
+
         with using(self.device):
-            return finish(self.encoding_images(pixels.detach()))
+            return torch.cat(list(self.in_chunks(embed, len(pixels))))
 
     def encode_texts(self, prompts: Sequence[str]) -> Tensor:
         """K prompts → K × D, unit rows, float32, on the model's device."""
@@ -65,17 +78,33 @@ class Model:
         pixels = pixels / 255 if pixels.dtype == torch.uint8 else pixels.float()
         return pixels if noise is None else (pixels + noise).clamp(0, 1)
 
-    def embed_batch(self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None) -> Tensor:
-        return normalize(self._images((self.levels(pixels, noise) - self._mean) / self._std, tokens), dim=-1)
+    def embed_views(self, pixels: Tensor, *, has_original: bool, explains: bool = False) -> tuple[Tensor, ...]:
+        """A few views' embeddings, and their patches' shares if it `explains`. Only this uses int8."""
+
+        def embed(part: Tensor, *, is_crop: bool) -> tuple[Tensor, ...]:
+            if explains and self.gives_evidence:
+                return self.embed_with_shares(part, is_crop=is_crop)
+            return (self.embed_batch(part, is_crop=is_crop),)
+
+        if not has_original or self._crops is self._images or len(pixels) == 1:
+            return embed(pixels, is_crop=not has_original)
+        return tuple(map(torch.cat, zip(embed(pixels[:1], is_crop=False), embed(pixels[1:], is_crop=True), strict=True)))
+
+    def embed_batch(
+        self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None, *, is_crop: bool = False
+    ) -> Tensor:
+        tower = self._crops if is_crop else self._images
+        return normalize(tower((self.levels(pixels, noise) - self._mean) / self._std, tokens), dim=-1)
 
     @property
     def gives_evidence(self) -> bool:
         return isinstance(self._images, FastViT)
 
-    def embed_with_shares(self, pixels: Tensor, noise: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def embed_with_shares(self, pixels: Tensor, noise: Tensor | None = None, *, is_crop: bool = False) -> tuple[Tensor, Tensor]:
         """Also each patch's direct share of its unit embedding, in float16."""
-        assert isinstance(self._images, FastViT)
-        outputs, shares = self._images.with_shares((self.levels(pixels, noise) - self._mean) / self._std)
+        tower = self._crops if is_crop else self._images
+        assert isinstance(tower, FastViT)
+        outputs, shares = tower.with_shares((self.levels(pixels, noise) - self._mean) / self._std)
         return normalize(outputs, dim=-1), shares.div_(outputs.norm(dim=1)[:, None, None, None]).half()
 
     def _check_pixels(self, pixels: Tensor) -> None:
@@ -84,7 +113,7 @@ class Model:
             raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
 
     def encoding_images(
-        self, pixels: Tensor, noise: Tensor | None = None, stage: str = ENCODING
+        self, pixels: Tensor, noise: Tensor | None, stage: str
     ) -> Generator[Progress, None, Tensor]:
         self._check_pixels(pixels)
         chunks, fixed = [], None if noise is None else noise.detach()

@@ -12,9 +12,11 @@ import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from tta_core.errors import InputError, ModelError, first_line
+from tta_core.model.kernels import has_bfloat16_units, onednn_takes
 from tta_core.model.lanes import lane_count
 
-PRECISIONS = ("auto", "float32")
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
+FAITHFUL_IN_INT8 = ("ViT-B-16", "ViT-B-32")  # measured to keep the limits in docs/performance.md
 Device = str | torch.device | None
 
 _one_thread_on_mps = threading.RLock()
@@ -75,29 +77,21 @@ class _ContiguousAttention(torch.overrides.TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def has_onednn() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-
-
-def onednn_takes(dtype: torch.dtype) -> bool:
-    """Whether oneDNN has kernels for this type here. With only AVX2 it has none for bfloat16, and raises."""
-    if dtype == torch.bfloat16:
-        return has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return has_onednn() and dtype == torch.float32
-
-
-def working_dtype(device: torch.device, precision: str) -> torch.dtype:
-    """Sixteen bits where the device has units for them. Emulated, they are slower than float32."""
+def working_dtype(device: torch.device, precision: str, model: str = "") -> torch.dtype:
+    """`auto` is sixteen bits where the device has units for them. Emulated, they are slower than float32."""
     if precision not in PRECISIONS:
         raise InputError(f"Precision must be one of {', '.join(PRECISIONS)}; got {precision!r}.")
-    if precision == "float32":
-        return torch.float32
-    if device.type == "cpu":
-        # The first check follows ONEDNN_MAX_CPU_ISA; alone, it would accept emulation on any AVX-512.
-        fast = onednn_takes(torch.bfloat16) and torch.cpu._is_avx512_bf16_supported()
-        return torch.bfloat16 if fast else torch.float32
-    has_tensor_cores = device.type != "cuda" or torch.cuda.get_device_capability(device) >= (7, 0)
-    return torch.float16 if has_tensor_cores else torch.float32
+    has_int8 = device.type == "cpu" and onednn_takes(torch.int8)
+    if precision == "int8" and not has_int8:
+        raise InputError(f"int8 runs only on an x86 CPU with AVX2, and not on this {device.type}.")
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type != "cpu":
+        has_tensor_cores = device.type != "cuda" or torch.cuda.get_device_capability(device) >= (7, 0)
+        return torch.float16 if has_tensor_cores else torch.float32
+    if has_bfloat16_units():
+        return torch.bfloat16
+    return torch.int8 if has_int8 and model in FAITHFUL_IN_INT8 else torch.float32
 
 
 def views_per_chunk(device: torch.device) -> int:

@@ -1,6 +1,7 @@
 """Normalised pixels in, embeddings out, with a gradient to the pixels when they ask for one."""
 
 from contextlib import nullcontext
+from copy import copy
 from typing import Any
 
 import torch
@@ -54,6 +55,12 @@ class FastViT:
         ending = self.last_norm.weight[:, None] * self.projection
         merges = [block.attn.out_proj.weight for block in visual.transformer.resblocks[-EVIDENCE_BLOCKS:]]
         self.to_shares = [FrozenLinear(ending.T @ (merge - merge.mean(0)), None, dtype) for merge in merges]
+
+    def in_int8(self) -> "FastViT":
+        """It gives no gradient."""
+        rough = copy(self)
+        rough.transformer = self.transformer.in_int8()
+        return rough
 
     def __call__(self, pixels: Tensor, extra_tokens: Tensor | None = None) -> Tensor:
         return self.last_norm(self.transformer.first_token(self._tokens(pixels, extra_tokens))) @ self.projection

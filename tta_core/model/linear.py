@@ -7,21 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tta_core.model.device import onednn_takes
+from tta_core.model.kernels import packs
 
-_TYPICAL_ROWS = 800  # a hint for oneDNN's weight layout; any number of rows works
+TYPICAL_ROWS = 800  # a hint for oneDNN's weight layout; any number of rows works
 
 
 class FrozenLinear:
-    """On x86 it calls oneDNN on weights packed once: torch's default float32 product is half as fast on AMD."""
-
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         self.dtype = dtype
-        self.packed = weight.device.type == "cpu" and onednn_takes(dtype)
+        self.packed = weight.device.type == "cpu" and packs(dtype)
         self.bias = None if bias is None else bias.to(dtype)
         self.weight = weight.to(dtype).contiguous()
         if self.packed:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, TYPICAL_ROWS)
 
     def __call__(self, x: Tensor, *, silu: bool = False) -> Tensor:
         x = x.to(self.dtype)
@@ -31,7 +29,7 @@ class FrozenLinear:
             product = _PackedProduct.apply(x, self)
         else:
             return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "swish" if silu else "none", [], "")
-        return functional.silu(product) if silu else product
+        return functional.silu(product, inplace=not product.requires_grad) if silu else product
 
     @cached_property
     def transposed(self) -> "FrozenLinear":

@@ -49,7 +49,7 @@ def load_model(
 ) -> "Model":
     """One of `OPENAI_MODELS`, or any open_clip model as ARCH:PRETRAINED. A process loads each only once."""
     device = choose_device(device)
-    key = name, device, working_dtype(device, precision)
+    key = name, device, working_dtype(device, precision, name)
     if key not in _loaded:
         with _one_load_at_a_time:
             model = _loaded[key] = _loaded.get(key) or _build(*key, on_progress)
@@ -88,7 +88,7 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
     # Without QuickGELU, open_clip only warns, and runs OpenAI's weights through the wrong activation.
     if name in OPENAI_MODELS:
         architecture = f"{name}-quickgelu"
-        weights = _cached_weights(name) or _download(name, on_progress)
+        weights = download(name, on_progress)
         on_progress(_LOADING)
     elif architecture in ("local-dir", "hf-hub"):  # these hold their own configuration
         architecture, weights = name, ""
@@ -116,7 +116,7 @@ def _build(name: str, device: torch.device, dtype: torch.dtype, on_progress: Cal
 
 def _by_name(model: "Model") -> tuple[Any, ...]:
     """How a model is pickled. A forked worker has the weights already, so only the name travels."""
-    return partial(load_model, model.name, precision=model.asked_precision, device=model.device), ()
+    return partial(load_model, model.name, precision=model.loaded_as, device=model.device), ()
 
 
 class _SkipRandomWeights(torch.overrides.TorchFunctionMode):
@@ -127,6 +127,11 @@ class _SkipRandomWeights(torch.overrides.TorchFunctionMode):
         if getattr(func, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
             return args[0] if args else kwargs["tensor"]
         return (torch.zeros if func is torch.randn else func)(*args, **kwargs)
+
+
+def download(name: str, on_progress: Callable[[Progress], None]) -> str:
+    """The path of one of `OPENAI_MODELS`. The network is used only if it is not here yet."""
+    return _cached_weights(name) or _download(name, on_progress)
 
 
 def _download(name: str, on_progress: Callable[[Progress], None]) -> str:

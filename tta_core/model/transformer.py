@@ -1,5 +1,6 @@
 """The transformer of CLIP's two towers. Products run in the working precision; the residual stream is float32."""
 
+from copy import copy
 from typing import Any
 
 import torch
@@ -7,7 +8,8 @@ from open_clip.transformer import QuickGELU, ResidualAttentionBlock
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tta_core.model.device import onednn_takes
+from tta_core.model.int8 import Int8Linear
+from tta_core.model.kernels import onednn_takes
 from tta_core.model.linear import FrozenLinear
 
 _QUICK_GELU_SLOPE = 1.702
@@ -76,6 +78,14 @@ class Transformer:
 
     def __init__(self, source: Any, dtype: torch.dtype) -> None:
         self.blocks = [Block(block, dtype) for block in source.resblocks]
+
+    def in_int8(self) -> "Transformer":
+        """A copy that shares these float32 weights. The last block costs little, and stays as it is."""
+        rough = copy(self)
+        rough.blocks = list(map(copy, self.blocks))
+        for block in rough.blocks[:-1]:
+            vars(block).update({name: Int8Linear(x) for name, x in vars(block).items() if isinstance(x, FrozenLinear)})
+        return rough
 
     def first_token(self, x: Tensor, drawn: list[Tensor] | None = None, depth: int = 0) -> Tensor:
         """An image's class token: batch × tokens × width → batch × width. The last `depth` blocks add to `drawn`."""

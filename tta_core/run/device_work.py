@@ -26,9 +26,12 @@ from tta_core.progress import ENCODING, Progress, relabelled
 from tta_core.run.attachments import context_of
 from tta_core.run.crops import Crops
 from tta_core.run.recipe import Recipe
+from tta_core.views import MIN_VIEWS
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
+
+GROWTH_SECONDS = 1.0  # between two handovers. Each is solved and drawn, on the cores that are encoding.
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Job:
     view_embeddings: Tensor | None
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
     explains: bool = False  # whether to keep where the evidence lies
+    precision: str = ""  # of the views, once they are all encoded
+    grows: bool = False  # whether to hand over the views as they arrive
 
     @property
     def known_views(self) -> int:
@@ -68,8 +73,15 @@ class FirstLook(Progress):
     zero_shot: list[tuple[str, float]]  # the top classes, and their probabilities
 
 
+@dataclass(frozen=True)
+class Arrived:
+    """The first views, while the rest are being encoded."""
+
+    embeddings: Embeddings
+
+
 TimedTraces = dict[str, tuple[Trace, float | None]]  # method → its trace, and the seconds it has taken
-Event = Progress | Evidence | Embeddings | TimedTraces | TTAError
+Event = Progress | Evidence | Arrived | Embeddings | TimedTraces | TTAError
 Worker = Callable[[Job], Iterator[Event]]
 
 
@@ -118,6 +130,7 @@ def _work(job: Job) -> Iterator[Event]:
             context_of(recipe),
             job.helper,
             job.explains,
+            is_finer="int8" in job.precision,
         )
         seconds, start = 0.0, time.perf_counter()
         for event in running(method, embeddings, encoder):
@@ -140,26 +153,37 @@ def _class_embeddings(job: Job) -> Generator[Progress, None, Tensor]:
     return new if known is None else torch.cat([known.to(new.device), new], dim=-2)
 
 
-def _view_embeddings(job: Job, classes: Tensor) -> Generator[Progress | Evidence, None, Tensor]:
+def _view_embeddings(job: Job, classes: Tensor) -> Generator[Progress | Evidence | Arrived, None, Tensor]:
     model, count, known = job.model, len(job.crops.views), job.view_embeddings
     if known is not None and len(known) == count:
         return known
 
     def embed(rows: slice) -> tuple[Tensor, ...]:
-        if job.explains and model.gives_evidence:
-            return model.embed_with_shares(job.pixels(rows))
-        return (model.embed_batch(job.pixels(rows)),)
+        has_original = job.crops.views[rows.start].kind == "original"
+        return model.embed_views(job.pixels(rows), has_original=has_original, explains=job.explains)
 
-    chunks, shares = [] if known is None else [known.to(model.device)], []
+    def new_evidence() -> Iterator[Evidence]:
+        if shares:
+            yield Evidence(torch.cat(shares).cpu())
+        shares.clear()
+
+    chunks = [] if known is None else [known.to(model.device)]
+    shares: list[Tensor] = []
+    due = 0.0
     yield Progress(ENCODING, job.known_views, count)
     for chunk, *own_shares in model.in_chunks(embed, count, job.known_views):
         chunks.append(chunk)
         shares += own_shares
         progress = Progress(ENCODING, sum(map(len, chunks)), count)
-        if progress.done < count:
-            yield _first_look(job, progress, chunk[0], classes) if len(chunks) == 1 else progress
-    if shares:
-        yield Evidence(torch.cat(shares).cpu())
+        if progress.done == count:
+            break
+        yield _first_look(job, progress, chunk[0], classes) if len(chunks) == 1 else progress
+        is_enough = MIN_VIEWS <= progress.done <= min(count - MIN_VIEWS, job.recipe.views.views)
+        if job.grows and is_enough and time.monotonic() >= due:
+            yield from new_evidence()
+            yield Arrived(Embeddings(torch.cat(chunks), classes, model.logit_scale).to("cpu"))
+            due = time.monotonic() + GROWTH_SECONDS
+    yield from new_evidence()
     return torch.cat(chunks)
 
 

@@ -27,7 +27,8 @@ from tta_core.progress import OnProgress, Progress
 from tta_core.projection import Layouts
 from tta_core.run import device_work
 from tta_core.run.attachments import coop_prompt, extra_views, prompt_of
-from tta_core.run.device_work import Job, TimedTraces, Worker, timed_solve
+from tta_core.run.device_work import Arrived, Job, TimedTraces, Worker, timed_solve
+from tta_core.run.growth import can_grow, grown
 from tta_core.run.recipe import Given, Recipe
 from tta_core.run.record import Provenance, Repeat, Run
 from tta_core.run.reuse import Reuse, text_key
@@ -45,6 +46,7 @@ class Engine:
     helper: "Model | None" = None
     work: Worker = device_work.work
     explains: bool = False  # whether runs keep where the evidence lies
+    grows: bool = False  # whether to yield runs of the first views, while the rest are being encoded
 
     def check(self, recipe: Recipe) -> None:
         if prompt := prompt_of(recipe):
@@ -205,7 +207,7 @@ def computing(
         if missing := [name for name in methods if name not in known]:
             other = recipe.changed({"seed": seed})
             for event in _one_seed(
-                image, other, recipe.methods.with_baselines(missing), replace(engine, explains=False), run
+                image, other, recipe.methods.with_baselines(missing), replace(engine, explains=False, grows=False), run
             ):
                 if isinstance(event, Progress):
                     yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
@@ -227,23 +229,31 @@ def _one_seed(
         yield run
         return
 
-    crops, patches = known.crops(model), known.patches
+    crops, patches, made = known.crops(model), known.patches, known.provenance(_provenance(model))
     classes = known.class_embeddings(model)
     names, views = recipe.class_names, known.view_embeddings
-    for event in engine.work(Job(model, engine.helper, recipe, missing, names, crops, views, classes, engine.explains)):
+    has_evidence, so_far = views is None or patches is not None, None
+
+    def begun(embeddings: Embeddings) -> Run:
+        layouts = known.same_map.layouts if known.same_map else Layouts(embeddings.views[: known.fitted_count].numpy())
+        extras: dict[str, Any] = {"patches": patches, "unmarked_embeddings": known.unmarked_embeddings}
+        return Run(image, crops.photo, recipe, made, crops.views, names, embeddings, {}, layouts, **extras)
+
+    job = Job(model, engine.helper, recipe, missing, names, crops, views, classes, engine.explains, made.precision)
+    for event in engine.work(replace(job, grows=engine.grows and can_grow(recipe))):
         if isinstance(event, TTAError):
             raise event
         if isinstance(event, Progress):
             yield event
         elif isinstance(event, Evidence):
-            patches = event if views is None else patches and patches.extended(event)
+            if has_evidence:
+                patches = patches.extended(event) if patches else event
+        elif isinstance(event, Arrived):
+            yield (so_far := grown(begun(event.embeddings), so_far))
         elif isinstance(event, Embeddings):
             if classes is None:
                 class_cache.remember(model, text_key(recipe), event.encoded_classes[..., : known.listed_count, :])
-            layouts = known.same_map.layouts if known.same_map else Layouts(event.views[: known.fitted_count].numpy())
-            made = known.provenance(_provenance(model))
-            extras: dict[str, Any] = {"patches": patches, "unmarked_embeddings": known.unmarked_embeddings}
-            run = run or Run(image, crops.photo, recipe, made, crops.views, names, event, {}, layouts, **extras)
+            run = run or begun(event)
         else:
             assert run is not None
             run = with_results(run, event)

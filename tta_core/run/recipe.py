@@ -173,8 +173,17 @@ class Recipe:
     @property
     def crops_key(self) -> object:
         """Equal for recipes whose views are the same, but for edits."""
+        return self._cutting, self.views.views, self.extras
+
+    @property
+    def _cutting(self) -> object:
         unused = {"severity": 0} if self.views.corruption == "none" else {}
-        return self.views.flat() | unused, self.extras
+        return self.views.flat() | unused | {"views": 0}
+
+    @property
+    def series_key(self) -> object:
+        """Equal for recipes that cut the same views, as far as the shorter goes."""
+        return self._cutting, self.edits.marks
 
     @property
     def map_key(self) -> object:

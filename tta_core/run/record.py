@@ -47,6 +47,14 @@ class Repeat:
     answers: Mapping[str, int]
 
 
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """Of a run whose further views are being encoded."""
+
+    goal: Recipe
+    points: Points  # its PCA, turned to lie as the last one did
+
+
 @dataclass(frozen=True)
 class Standing:
     """What a comparison says of one method, wherever it is shown."""
@@ -83,6 +91,7 @@ class Run(ShownInNotebook):
         default=None, repr=False
     )  # at the papers' settings, if a method was tuned at those as well
     viewpoint: Viewpoint | None = field(default=None, repr=False)  # from which the page saved it
+    growth: Growth | None = field(default=None, repr=False)
 
     def picture(self, view: int, side: int | None = None) -> Image.Image:
         """A view, by default as the encoder saw it."""

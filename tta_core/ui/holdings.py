@@ -11,10 +11,11 @@ from tta_core.run.from_embeddings import playground_run
 from tta_core.run.pipeline import check_methods, check_work, held_trace, revised, with_results
 from tta_core.run.recipe import PathSettings, Recipe
 from tta_core.run.record import Run
+from tta_core.run.reuse import Reuse, with_fewer_views
 from tta_core.ui.hosting import Host
 from tta_core.ui.questions import Order
 from tta_core.ui.store import Source
-from tta_core.viewpoint import COMPARE_TAB, PLANE_TAB, TABS, Tab
+from tta_core.viewpoint import COMPARE_TAB, MAP_TAB, PLANE_TAB, TABS, Tab
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,27 @@ class Holdings:
         shown = {*order.methods, *self.finished(tab, run)}
         return replace(run, traces={name: trace for name, trace in run.traces.items() if name in shown})
 
+    def growing(self) -> Run | None:
+        """The map's methods on the views that have arrived, while a job encodes the rest."""
+        live, order = self.live, self.order(MAP_TAB)
+        if not (live and live.growth and self.host.name_for(live.provenance.model) == self.model):
+            return None
+        goal = live.growth.goal
+        if (goal.views_key, goal.prompts_key) != (self.recipe.views_key, self.recipe.prompts_key):
+            return None
+        try:
+            recipe = replace(order.recipe, views=live.recipe.views, extras=())
+            return revised(live, recipe, check_methods([x for x in order.methods if recipe.methods[x].is_quick], recipe))
+        except InputError:  # an edit or a method needs more views than these
+            return None
+
     def to_go_on_from(self, tab: Tab) -> Run | None:
         """The run that saves a job the most work."""
 
-        def likeness(run: Run) -> list[bool]:
-            keys = ("views_key", "map_key", "crops_key", "prompts_key", "list_key")
-            return [getattr(run.recipe, key) == getattr(self.recipe, key) for key in keys]
+        def likeness(run: Run) -> list[int]:
+            keys = ("views_key", "crops_key", "prompts_key", "list_key")
+            known = len(Reuse(run, self.source.image, self.recipe).known_rows)
+            return [known, *(getattr(run.recipe, key) == getattr(self.recipe, key) for key in keys)]
 
         return self.run(tab) or max(self._of_this_model(), key=likeness, default=None)
 
@@ -124,14 +140,20 @@ class Holdings:
         return {digest(self.embeddings_id, piece): is_held for piece, is_held in pieces.items()}
 
     def _of_this_model(self) -> list[Run]:
-        runs = (*filter(None, [self.live]), *self.source.runs)
+        runs = (self.live, *self.source.runs) if self.live and not self.live.growth else self.source.runs
         return [run for run in runs if self.host.name_for(run.provenance.model) == self.model]
 
     def _fitting(self) -> list[Run]:
         keys = self.recipe.views_key, self.recipe.prompts_key
         runs = [run for run in self._of_this_model() if (run.recipe.views_key, run.recipe.prompts_key) == keys]
+        if not runs and (fewer := self._cut_down()):
+            self.source.keep(fewer)
+            runs = [fewer]
         # A stored run from another model goes under this one's name, until this one has made its own.
         return [run for run in runs if run.provenance.model == runs[0].provenance.model]
+
+    def _cut_down(self) -> Run | None:
+        return next(filter(None, (with_fewer_views(run, self.recipe) for run in self._of_this_model())), None)
 
     def _merged(self, recipe: Recipe, methods: Iterable[str]) -> Run | None:
         """The quick methods solved, with each costly result from the run that has most of it."""

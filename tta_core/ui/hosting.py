@@ -75,7 +75,8 @@ class Host:
         if self.shares_one_device:  # ZeroGPU has taken the weights, and cannot be given them again
             self._unload_all_but({self.model, name, helper})
         model = yield from self.loader(name).waiting()
-        return Engine(model, (yield from self.loader(helper).waiting()) if helper else None, self.work, explains=True)
+        second = (yield from self.loader(helper).waiting()) if helper else None
+        return Engine(model, second, self.work, explains=True, grows=True)
 
     def _unload_all_but(self, kept: set[str | None]) -> None:
         """A job that is using one of the others holds on to it until it ends."""

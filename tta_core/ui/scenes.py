@@ -5,10 +5,11 @@ from typing import Any
 
 from tta_core.figures.live import Asset, digest, to_json
 from tta_core.inputs.classes import IMAGENET, preview
-from tta_core.methods.built_in import DEFAULT_METHOD
+from tta_core.methods.built_in import DEFAULT_METHOD, REFERENCE
 from tta_core.methods.roster import NO_METHOD, flat_names
 from tta_core.model.loading import OPENAI_MODELS, needs_download
 from tta_core.panels.focus import MAX_CALLOUTS, Focus
+from tta_core.panels.headline import pieces
 from tta_core.panels.registry import panel_named
 from tta_core.panels.tnt import noise
 from tta_core.player.scene import CHART_SWITCHES, focus_of, scene
@@ -32,13 +33,15 @@ def scene_for(request: Request, holdings: Holdings) -> str:
     }
     if work["needs"]:
         holdings.check(tab)
-    if not (run := holdings.run(tab)):
+    if not (run := holdings.run(tab) or (holdings.growing() if tab == MAP_TAB else None)):
         return to_json({"work": work})
-    if tab == MAP_TAB and umap_is_ready():
+    if tab == MAP_TAB and umap_is_ready() and not run.growth:
         run.layout("umap")
     results, focus = holdings.results(), focus_on(run, tab, view)
     if tab == MAP_TAB and view.options.get("colour") == "outcome":
         focus = replace(focus, run=with_outcomes(run, focus.name))
+    if run.growth:
+        focus = replace(focus, layouts=dict.fromkeys(focus.layouts, run.growth.points))
     if request.dragging:
         focus = replace(focus, frames=[focus.trace.steps if view.step is None else view.step])
     awaited = [name for name in holdings.order(tab).methods if name not in run.traces] if work["needs"] else []
@@ -46,6 +49,7 @@ def scene_for(request: Request, holdings: Holdings) -> str:
         "views": holdings.views_id,
         "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap, run.is_plane),
         "umap": run.has_umap or run.is_plane,
+        "arrived": len(run.views) if run.growth else None,
         "is_empty": tab in CHART_SWITCHES and bool(awaited),
         "finished": holdings.finished(tab, run),
         "complete": [each for each, (_, is_held) in results.items() if is_held],
@@ -61,7 +65,20 @@ def scene_for(request: Request, holdings: Holdings) -> str:
     ):  # the page may be showing another, in place of one that the last method lacked
         wanted.append(request.view.options.get(CHART_SWITCHES[tab], ""))
     drawn = scene(focus, tab, wanted)
+    if run.growth:
+        drawn["story"] |= _growth_story(focus, run.growth.goal.view_count)
     return to_json(drawn | {"work": work, "about": about}, set(request.assets), defer=True)
+
+
+def _growth_story(focus: Focus, total: int) -> dict[str, Any]:
+    count = f"{len(focus.run.views)} of {total} views"
+    return {
+        "headline": pieces(
+            focus, "CLIP says ", focus.run.trace(REFERENCE).answer, f". After {count}, {focus.label} says ", focus.trace.answer, "."
+        ),
+        "map_note": f"PCA of {count}.",
+        "map_gloss": f"{count}, on a PCA until all have come. Each dot is a crop, and larger ones are trusted more.",
+    }
 
 
 def focus_on(run: Run, tab: Tab, view: Viewpoint = Viewpoint()) -> Focus:

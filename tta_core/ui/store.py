@@ -36,11 +36,17 @@ class Source:
 
     def keep(self, run: Run) -> None:
         """Keeps its finished results, and the earlier runs that have any that it lacks."""
-        run = replace(run, traces={name: trace for name, trace in run.traces.items() if trace.finished})
+        run = replace(run, traces={name: trace for name, trace in run.traces.items() if trace.finished}, growth=None)
         self.computed = (run, *(each for each in self.computed if not _covers(run, each)))[:MAX_RUNS]
 
 
 def _covers(new: Run, old: Run) -> bool:
+    if not old.traces and old.recipe.views.views < new.recipe.views.views:  # it was on the way to the new one
+        return (old.recipe.series_key, old.recipe.prompts_key, old.provenance) == (
+            new.recipe.series_key,
+            new.recipe.prompts_key,
+            new.provenance,
+        )
     costly = [name for name in old.traces if not old.recipe.methods[name].is_quick]
     return (
         new.embeddings is old.embeddings

@@ -46,7 +46,7 @@ def tnt_story(focus: Focus) -> dict[str, Any]:
         "rate": f"{settings.rate:g}",
         "epsilon": in_grey_levels(settings.epsilon),
         "tuning_views": [{"view": view, "picture": exact[view]} for view in trace.selected_views.tolist()],
-        "clean_answers": answers(run.embeddings.views[trace.selected_views]),
+        "clean_answers": answers(trace.without_noise(run.embeddings)[trace.selected_views]),
         "noisy_answers": by("tnt_step", [answers(row) for row in trace.selected_embeddings]),
         "noise_picture": noise_pictures(focus),
         # The noise picture spans ±ε, so this much of it, less mid-grey, is the noise itself.
@@ -78,9 +78,10 @@ def _headline(focus: Focus) -> list[Piece]:
 def _sentence(focus: Focus, step: int) -> str:
     settings, trace = tnt_of(focus)
     if step == 0:
+        role = "are fixed for tuning" if trace.finished else "so far are the ones to tune on"
         return (
             f"The noise starts as random speckle within ±{in_grey_levels(settings.epsilon)}. "
-            f"The {len(trace.selected_views)} views that are most confident with it are fixed for tuning."
+            f"The {len(trace.selected_views)} views that are most confident with it {role}."
         )
 
     def moved(values: Tensor, down: str, up: str, same: str) -> str:
@@ -115,7 +116,7 @@ def vote_outcome(focus: Focus) -> str:
     if not trace.finished:
         return "The vote comes after the last step."
     zero_shot = quoted(run, run.trace(REFERENCE).answer)
-    winners, controls = _winners(focus, trace.final_embeddings), _winners(focus, run.embeddings.views)
+    winners, controls = _winners(focus, trace.final_embeddings), _winners(focus, trace.without_noise(run.embeddings))
     if len(winners) > 1:
         return f"TNT's vote is a tie between {_listed(winners)}."
     answer = winners[0]
