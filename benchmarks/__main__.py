@@ -16,7 +16,7 @@ from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
 PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "hands", "export", "evaluation", "stored", "load")
-PARTS_WITH_PHOTOS = ("fidelity", "int8", "evidence")
+PARTS_WITH_PHOTOS = ("fidelity", "evidence")
 
 
 def hardware() -> str:
@@ -30,12 +30,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS + PARTS_WITH_PHOTOS, help="(default: all)")
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for the last three")
+    data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for the last two")
     data.add_argument("--random-weights", action="store_true", help="download nothing")
     options = parser.parse_args()
     parts = options.only or (PARTS + PARTS_WITH_PHOTOS if options.photos else PARTS)
     if not options.photos and set(parts) & set(PARTS_WITH_PHOTOS):
-        parser.error("fidelity, int8 and evidence need --photos")
+        parser.error("fidelity and evidence need --photos")
 
     print(f"{hardware()}, random weights" if options.random_weights else hardware(), flush=True)
     failed = []

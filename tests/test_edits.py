@@ -70,7 +70,9 @@ def test_each_starts_outcome_is_what_starting_there_gives():
 
 def test_a_drawn_crop_encodes_one_view_and_scatters_none(run, tiny, monkeypatch):
     encoded, embed, view = [], Model.embed_with_shares, run.views[3]
-    monkeypatch.setattr(Model, "embed_with_shares", lambda self, x: encoded.append(len(x)) or embed(self, x))
+    monkeypatch.setattr(
+        Model, "embed_with_shares", lambda self, x, **how: encoded.append(len(x)) or embed(self, x, **how)
+    )
     box = np.array([view.left, view.top, view.width, view.height]) / (run.photo.size * 2)
     other = edited(run, tiny, drawn_crops=[box])
     assert (encoded, other.views[16], other.patch_margins(0, 1).shape[0]) == (

@@ -112,7 +112,7 @@ def test_the_statistics():
 def test_clean_views_are_encoded_once_for_all_methods(folder, tiny, tmp_path, monkeypatch):
     encoded, embed = [], Model.embed_batch
     monkeypatch.setattr(
-        Model, "embed_batch", lambda self, pixels, noise=None: encoded.append(len(pixels)) or embed(self, pixels, noise)
+        Model, "embed_batch", lambda self, x, *rest, **how: encoded.append(len(x)) or embed(self, x, *rest, **how)
     )
     summary = evaluate(
         folder, tmp_path, methods=["mta", "mean", "zero", "threshold", "tpt"], model=tiny, views=8, limit=5

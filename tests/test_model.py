@@ -131,10 +131,13 @@ def test_a_xet_downloads_two_bars_never_run_backwards(monkeypatch):
     assert [(each.done, each.total) for each in seen] == [(done, 600) for done in (200, 200, 400, 400, 600, 600)]
 
 
-def test_a_cpu_without_bfloat16_units_uses_float32():
-    code = "import torch, tta_core.model.device as d; print(d.working_dtype(torch.device('cpu'), 'auto'))"
+def test_a_cpu_without_bfloat16_units_uses_int8_only_for_models_that_stay_faithful():
+    code = (
+        "import torch, tta_core.model.device as d\n"
+        "print(*(d.working_dtype(torch.device('cpu'), 'auto', name) for name in ('ViT-B-16', 'ViT-B-16:laion2b')))"
+    )
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"})
-    assert printed.strip() == b"torch.float32"
+    assert printed.split() == [b"torch.int8", b"torch.float32"]
 
 
 def test_bfloat16_layers_work_where_onednn_has_no_kernels_for_them(tiny_name):

@@ -55,7 +55,9 @@ def go(photos, tiny, tmp_path, monkeypatch):
 def encoded(monkeypatch):
     """The size of each batch that has gone through the image tower."""
     sizes, embed = [], Model.embed_batch
-    monkeypatch.setattr(Model, "embed_batch", lambda self, x, *rest: sizes.append(len(x)) or embed(self, x, *rest))
+    monkeypatch.setattr(
+        Model, "embed_batch", lambda self, x, *rest, **how: sizes.append(len(x)) or embed(self, x, *rest, **how)
+    )
     return sizes
 
 

@@ -121,7 +121,7 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     for each in (app, run, evaluate, train):
         models = f"{', '.join(OPENAI_MODELS)} or ARCH:PRETRAINED (default: {DEFAULT_MODEL})"
         each.add_argument("--model", default=argparse.SUPPRESS, metavar="NAME", help=models)
-        precisions = "auto uses 16 bits where the device is fast at them"
+        precisions = "auto uses 16 bits where the device is fast at them, or else int8 where that is faithful"
         each.add_argument("--precision", default=argparse.SUPPRESS, choices=PRECISIONS, help=precisions)
         devices = "cpu, mps, cuda or cuda:N (default: auto, a GPU that works, or else the CPU)"
         each.add_argument("--device", default=argparse.SUPPRESS, metavar="NAME", help=devices)

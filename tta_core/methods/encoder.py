@@ -54,7 +54,9 @@ class Encoder:
         chunks = self.model.in_chunks(lambda rows: self.model.embed_with_shares(pixels[rows], noise)[1], len(pixels))
         return torch.cat(list(chunks)).float()
 
-    def embedding_all(self, noise: Tensor | None, stage: str, among: Tensor | None = None) -> Generator[Progress, None, Tensor]:
+    def embedding_all(
+        self, noise: Tensor | None, stage: str, among: Tensor | None = None
+    ) -> Generator[Progress, None, Tensor]:
         """Every view, or those `among`, with the noise and no gradient. It reports as it goes, so use `yield from`."""
         return self.model.encoding_images(self.pixels if among is None else self.pixels[among], noise, stage)
 

@@ -154,7 +154,11 @@ class TNT(TNTSettings, Method):
     def _steps(
         self, embeddings: Embeddings, encoder: Encoder, choice: Choice, noise: Tensor
     ) -> Generator[Progress | TNTTrace, None, TNTTrace]:
-        trace, tuning_pixels, gradient_sizes = self._begun(embeddings, encoder, choice, noise), encoder.views(choice.views), []
+        trace, tuning_pixels, gradient_sizes = (
+            self._begun(embeddings, encoder, choice, noise),
+            encoder.views(choice.views),
+            [],
+        )
         count = self.steps + 1
         noises, features = torch.empty(count, *noise.shape), torch.empty(count, *choice.f.shape)
         losses = torch.empty(3, count)
@@ -162,8 +166,8 @@ class TNT(TNTSettings, Method):
         def record(step: int, noise: Tensor, f: Tensor, terms: Tensor) -> TNTTrace:
             noises[step], features[step], losses[:, step] = noise, f, terms
             entropy, consistency, loss = losses[:, : step + 1]
-            so_far = {"noise": noises[: step + 1], "selected_embeddings": features[: step + 1]}
-            return replace(trace, **so_far, entropy=entropy, consistency=consistency, loss=loss)
+            so_far = replace(trace, noise=noises[: step + 1], selected_embeddings=features[: step + 1])
+            return replace(so_far, entropy=entropy, consistency=consistency, loss=loss)
 
         for step in range(self.steps):
             yield Progress("Tuning the noise", step, self.steps)
@@ -180,7 +184,9 @@ class TNT(TNTSettings, Method):
         return vote(embeddings, f, self.voting_views, self.temperature)
 
     def _with_votes(self, trace: TNTTrace, embeddings: Embeddings) -> TNTTrace:
-        noisy, clean = (f.to(embeddings.views.device) for f in (trace.final_embeddings, trace.without_noise(embeddings)))
+        noisy, clean = (
+            f.to(embeddings.views.device) for f in (trace.final_embeddings, trace.without_noise(embeddings))
+        )
         voters, votes = self.vote(embeddings, noisy)
         return replace(trace, voters=voters, votes=votes, control_votes=self.vote(embeddings, clean)[1])
 

@@ -26,7 +26,9 @@ def choices(embeddings: Embeddings, encoder: Encoder, noise: Tensor, count: int)
     """
     total = len(encoder.pixels)
     order = most_confident(embeddings.logits(embeddings.views), total).cpu()
-    stages = {count: "Adding the noise", min(_SHORTLIST * count, total): "Choosing TNT's views"} if encoder.explains else {}
+    stages = (
+        {count: "Adding the noise", min(_SHORTLIST * count, total): "Choosing TNT's views"} if encoder.explains else {}
+    )
     stages.setdefault(total, "Checking TNT's choice of views" if stages else "Choosing TNT's views")
     noisy, done = torch.empty_like(embeddings.views), 0
     for end, stage in stages.items():

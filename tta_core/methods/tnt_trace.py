@@ -29,7 +29,9 @@ class TNTTrace(Trace):
     gradient_sizes: Tensor | None = array("selected", "cell", "cell", optional=True)  # on each view, over all steps
     shifted_classes: Tensor | None = array(2, indexes="class", optional=True)  # the one that gained most, and lost most
     evidence_shift: Tensor | None = array("selected", "patch", "patch", optional=True)  # in their margin, by the noise
-    clean_embeddings: Tensor | None = array("view", "feature", optional=True)  # in `precision`, if the run's are rougher
+    clean_embeddings: Tensor | None = array(
+        "view", "feature", optional=True
+    )  # in `precision`, if the run's are rougher
 
     def without_noise(self, embeddings: Embeddings) -> Tensor:
         """The views as the control sees them."""

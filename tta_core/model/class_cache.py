@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 
 import safetensors.torch
 import torch
-from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from torch import Tensor
 
-from tta_core.inputs.limits import MEGABYTE
 from tta_core import storage
+from tta_core.inputs.limits import MEGABYTE
 
 if TYPE_CHECKING:
     from tta_core.model.clip import Model

@@ -88,7 +88,9 @@ class Model:
 
         if not has_original or self._crops is self._images or len(pixels) == 1:
             return embed(pixels, is_crop=not has_original)
-        return tuple(map(torch.cat, zip(embed(pixels[:1], is_crop=False), embed(pixels[1:], is_crop=True), strict=True)))
+        return tuple(
+            map(torch.cat, zip(embed(pixels[:1], is_crop=False), embed(pixels[1:], is_crop=True), strict=True))
+        )
 
     def embed_batch(
         self, pixels: Tensor, noise: Tensor | None = None, tokens: Tensor | None = None, *, is_crop: bool = False
@@ -100,7 +102,9 @@ class Model:
     def gives_evidence(self) -> bool:
         return isinstance(self._images, FastViT)
 
-    def embed_with_shares(self, pixels: Tensor, noise: Tensor | None = None, *, is_crop: bool = False) -> tuple[Tensor, Tensor]:
+    def embed_with_shares(
+        self, pixels: Tensor, noise: Tensor | None = None, *, is_crop: bool = False
+    ) -> tuple[Tensor, Tensor]:
         """Also each patch's direct share of its unit embedding, in float16."""
         tower = self._crops if is_crop else self._images
         assert isinstance(tower, FastViT)
@@ -112,9 +116,7 @@ class Model:
         if pixels.shape[1:] != (3, side, side) or not len(pixels):
             raise InputError(f"Pixels must be N × 3 × {side} × {side}; got {' × '.join(map(str, pixels.shape))}.")
 
-    def encoding_images(
-        self, pixels: Tensor, noise: Tensor | None, stage: str
-    ) -> Generator[Progress, None, Tensor]:
+    def encoding_images(self, pixels: Tensor, noise: Tensor | None, stage: str) -> Generator[Progress, None, Tensor]:
         self._check_pixels(pixels)
         chunks, fixed = [], None if noise is None else noise.detach()
         yield Progress(stage, 0, len(pixels))

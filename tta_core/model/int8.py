@@ -14,7 +14,6 @@ from torch.nn import functional
 from tta_core.model.linear import TYPICAL_ROWS, FrozenLinear
 
 GROUP = 32  # channels that are rotated together
-ALPHA = 0.5
 _REACH = 96  # an input's levels on either side of zero. Fewer than 127 leave more for the weights.
 _PAIR_LIMIT = 32767 // (2 * _REACH) - 1  # without VNNI, the sum of two neighbouring products must fit in 16 bits
 
@@ -41,16 +40,14 @@ def rounded_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
 class Int8Linear:
     def __init__(self, exact: FrozenLinear) -> None:
         self.exact = exact
-        weight = exact.weight.to_dense()
-        self.gains = weight.norm(dim=0).clamp(min=1e-12) ** ALPHA  # the inputs take a share of the weights' outliers
-        levels, self.steps = rounded_weights(_rotated(weight / self.gains))
+        levels, self.steps = rounded_weights(_rotated(exact.weight.to_dense()))
         self.weight = torch.ops.onednn.qlinear_prepack(levels, [TYPICAL_ROWS, levels.shape[1]])
         self.zeros = torch.zeros(len(levels), dtype=torch.long)
 
     def __call__(self, x: Tensor, *, silu: bool = False) -> Tensor:
         """views × tokens × width, with the class token first."""
         mean = x[:, 1:].mean(1, keepdim=True)
-        differences = _rotated(torch.addcmul(-mean * self.gains, x, self.gains))
+        differences = _rotated(x - mean)
         steps = torch.maximum(differences.amax(-1, True), -differences.amin(-1, True)).clamp_(min=1e-20) / _REACH
         levels = differences.div_(steps).add_(_REACH + 0.5).short().to(torch.uint8)  # five times as fast as in one cast
         product = torch.ops.onednn.qlinear_pointwise(

@@ -58,7 +58,16 @@ def with_fewer_views(run: Run, recipe: Recipe) -> Run | None:
     kept = tuple(run.views[row] for row in known.known_rows)
     layouts = Layouts(views[: known.fitted_count].numpy())
     return Run(
-        run.image, run.photo, recipe, run.provenance, kept, run.class_names, embeddings, {}, layouts, patches=known.patches
+        run.image,
+        run.photo,
+        recipe,
+        run.provenance,
+        kept,
+        run.class_names,
+        embeddings,
+        {},
+        layouts,
+        patches=known.patches,
     )
 
 
@@ -109,7 +118,11 @@ class Reuse:
 
     @property
     def patches(self) -> Evidence | None:
-        return self.earlier.patches.of(self.known_rows) if self.known_rows and self.earlier and self.earlier.patches else None
+        return (
+            self.earlier.patches.of(self.known_rows)
+            if self.known_rows and self.earlier and self.earlier.patches
+            else None
+        )
 
     @property
     def unmarked_embeddings(self) -> Tensor | None:

@@ -88,7 +88,9 @@ class Holdings:
             return None
         try:
             recipe = replace(order.recipe, views=live.recipe.views, extras=())
-            return revised(live, recipe, check_methods([x for x in order.methods if recipe.methods[x].is_quick], recipe))
+            return revised(
+                live, recipe, check_methods([x for x in order.methods if recipe.methods[x].is_quick], recipe)
+            )
         except InputError:  # an edit or a method needs more views than these
             return None
 

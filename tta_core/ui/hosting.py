@@ -76,7 +76,7 @@ class Host:
             self._unload_all_but({self.model, name, helper})
         model = yield from self.loader(name).waiting()
         second = (yield from self.loader(helper).waiting()) if helper else None
-        return Engine(model, second, self.work, explains=True, grows=True)
+        return Engine(model, second, self.work, explains=True)
 
     def _unload_all_but(self, kept: set[str | None]) -> None:
         """A job that is using one of the others holds on to it until it ends."""

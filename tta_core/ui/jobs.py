@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tta_core.errors import TTAError
@@ -18,7 +18,7 @@ from tta_core.ui.holdings import Holdings
 from tta_core.ui.hosting import Host
 from tta_core.ui.queues import JobQueue
 from tta_core.ui.store import Store
-from tta_core.viewpoint import Tab
+from tta_core.viewpoint import MAP_TAB, Tab
 
 PATIENCE_SECONDS = 30  # for a page that has gone
 _REMEMBERED_SECONDS = 120
@@ -111,6 +111,7 @@ class Jobs:
         for tab in tabs:
             order = holdings.order(tab)
             engine = yield from self._host.engine(order.model, helper_name(order.recipe, order.methods))
+            engine = replace(engine, grows=tab == MAP_TAB)
             with self._queue.place() as waiting:
                 if self._host.shares_one_device:
                     yield from waiting

@@ -45,11 +45,12 @@ def scene_for(request: Request, holdings: Holdings) -> str:
     if request.dragging:
         focus = replace(focus, frames=[focus.trace.steps if view.step is None else view.step])
     awaited = [name for name in holdings.order(tab).methods if name not in run.traces] if work["needs"] else []
+    arrived = len(run.views) if run.growth else None
     about: dict[str, Any] = {
         "views": holdings.views_id,
-        "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap, run.is_plane),
+        "layout": digest(holdings.views_id, holdings.model, run.recipe.map, run.has_umap, run.is_plane, arrived),
         "umap": run.has_umap or run.is_plane,
-        "arrived": len(run.views) if run.growth else None,
+        "arrived": arrived,
         "is_empty": tab in CHART_SWITCHES and bool(awaited),
         "finished": holdings.finished(tab, run),
         "complete": [each for each, (_, is_held) in results.items() if is_held],
@@ -74,7 +75,12 @@ def _growth_story(focus: Focus, total: int) -> dict[str, Any]:
     count = f"{len(focus.run.views)} of {total} views"
     return {
         "headline": pieces(
-            focus, "CLIP says ", focus.run.trace(REFERENCE).answer, f". After {count}, {focus.label} says ", focus.trace.answer, "."
+            focus,
+            "CLIP says ",
+            focus.run.trace(REFERENCE).answer,
+            f". After {count}, {focus.label} says ",
+            focus.trace.answer,
+            ".",
         ),
         "map_note": f"PCA of {count}.",
         "map_gloss": f"{count}, on a PCA until all have come. Each dot is a crop, and larger ones are trusted more.",

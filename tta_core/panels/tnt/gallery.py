@@ -33,7 +33,7 @@ def _figure(focus: Focus) -> Figure:
         added = np.asarray(run.picture(view)) + 255 * gain * noise.transpose(1, 2, 0)
         return data_uri(Image.fromarray(added.clip(0, 255).round().astype(np.uint8)))
 
-    without = [(exact[view], answer(run.embeddings.views[view])) for view in views]
+    without = [(exact[view], answer(trace.without_noise(run.embeddings)[view])) for view in views]
     noises = list(zip(noises_of(focus), trace.noise.numpy(), strict=True))
 
     def both_rows(gain: int, title: str) -> Figure:

@@ -107,7 +107,8 @@ def _together_rows(focus: Focus, _: int) -> Rows:
 
 def prediction_rows(focus: Focus, step: int) -> Rows:
     run, views = focus.run, tuning_views(focus)
-    for noisy, f in ((False, run.embeddings.views[views]), (True, tnt_of(focus)[1].selected_embeddings[step])):
+    trace = tnt_of(focus)[1]
+    for noisy, f in ((False, trace.without_noise(run.embeddings)[views]), (True, trace.selected_embeddings[step])):
         keys = ({"view": view, "noisy": noisy} for view in views)
         yield from leading_rows(run, keys, run.embeddings.probabilities(f), "probability")
 

@@ -22,7 +22,7 @@ _COLUMN = 1.62  # a bar of 100%, and the gap that holds its number
 
 def _votes_figure(focus: Focus) -> Figure:
     run, palette, (settings, trace) = focus.run, focus.palette, tnt_of(focus)
-    control = settings.vote(run.embeddings, run.embeddings.views)[1]
+    control = settings.vote(run.embeddings, trace.without_noise(run.embeddings))[1]
     scores = torch.stack([run.trace(REFERENCE).scores, control, *([trace.votes] if trace.finished else [])])
     classes = leading_classes(scores, ROWS, order_by=scores[-1] + scores[0] * 1e-3)
     count = len(classes)

@@ -1,6 +1,7 @@
 // One Plotly figure: drawing its frame, and what pointing, tapping and dragging on it mean.
 
 import { data, pause, within } from "./dom.js";
+import { glideFrom, placesIn } from "./glide.js";
 import { zoomed } from "./view.js";
 
 /**
@@ -15,6 +16,7 @@ const HOVER_MS = 60; // Plotly handles one hover in 50 ms
 
 export class FigurePanel {
   size = "";
+  glides = false;
   /** @type {{source: Drawing, read: Frame, size: string, zoom?: Zoom} | null} */
   drawn = null;
   /** @type {PointerEvent | null} */
@@ -63,7 +65,10 @@ export class FigurePanel {
     [figure.layout.width, figure.layout.height] = size.split(" ").map(Number);
     if (zoom) [figure.layout.xaxis.range, figure.layout.yaxis.range] = structuredClone(zoom);
     this.drawn = { source, read, size, zoom };
+    const places = this.glides && placesIn(element);
     window.Plotly.react(element, figure.data, figure.layout, PLOTLY_CONFIG);
+    if (places) glideFrom(places, element);
+    this.glides = false;
     if (!last) this.listen(element);
   }
 

@@ -164,6 +164,11 @@ export class Player extends EventTarget {
     if (this.hasScene && view.tab === MAP_TAB && !ensemble && chart === VOTES_CHART) this.choose("chart", usual.value);
   }
 
+  /** The map's next picture is of the same views in other places. */
+  glide() {
+    for (const figure of this.figures) figure.glides = figure.name === "map" && !this.prefersStillness;
+  }
+
   /**
    * Shows and hides at once, so that a host can ask which figures are on screen. Drawing waits for the next frame.
    * @param {View} view

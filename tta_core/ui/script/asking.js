@@ -24,6 +24,14 @@ const overlap = (these, those) => these.some((each) => those.includes(each));
 export const isDeclined = ({ work, declined }) => overlap(work?.needs ?? [], declined);
 
 /**
+ * How many views are on screen, if the job is bringing more.
+ * @type {(state: State) => number | null}
+ */
+export function viewsSoFar({ job, shown, asked, view }) {
+  return job && shown && view.tab === MAP_TAB && isSame(shown.question, asked) ? shown.about.arrived : null;
+}
+
+/**
  * Asks for the scene of what is asked. If a request is out, the latest state follows it.
  * @type {(state: State) => Step}
  */
@@ -111,7 +119,7 @@ function fallbacksOf(config, { shown, settled, view, asked, job }) {
 /** @type {(state: State, fetching: Fetch, payload: SceneReply, about: About) => Step} */
 function show(state, { question, view: sent, fallbacks }, payload, about) {
   const { shown: last, view } = state;
-  const arrival = fallbacks || !isSame(question, state.asked) ? null : state.arrival;
+  const arrival = fallbacks || about.arrived || !isSame(question, state.asked) ? null : state.arrival;
   const sameViews = last?.about.views === about.views;
   const sameMap = last?.about.layout === about.layout;
   const keep =
@@ -128,18 +136,20 @@ function show(state, { question, view: sent, fallbacks }, payload, about) {
     made: [...new Set([...about.complete.map((tab) => about.results[tab]), ...state.made])].slice(0, MAX_MADE),
   };
   if (arrival) Object.assign(next, { view: { ...view, ...arrival.place }, arrival: null });
+  else if (about.arrived && !sameViews) next.view = { ...view, ...NOWHERE };
   else if (last && !sameViews) next.view = { ...view, ...NOWHERE, step: view.step, tnt_step: view.tnt_step };
   else if (last && !sameMap) next.view = { ...view, ...zoomed(view, "map", null) };
-  if (last && sameViews && !last.about.umap && about.umap && last.tabs.includes(MAP_TAB)) {
+  if (last && sameViews && !last.about.arrived && !last.about.umap && about.umap && last.tabs.includes(MAP_TAB)) {
     next.news = { text: "UMAP is ready, and has replaced PCA on the map." };
   }
 
   /** @type {Effect[]} */
-  const effects = [{ type: "draw", payload, keep, sameViews }];
-  if (arrival) effects.push({ type: "pause" });
+  const effects = [{ type: "draw", payload, keep, sameViews, glides: sameViews && !sameMap }];
+  if (arrival || (about.arrived && !sameViews)) effects.push({ type: "pause" });
   if (arrival?.autoplay && view.tab === MAP_TAB) effects.push({ type: "play" });
   const hasOtherCallouts = `${sent.callouts}` !== `${next.view.callouts}`;
-  if (view.tab === MAP_TAB && (!about.umap || hasOtherCallouts)) effects.push({ type: "refreshSoon" });
+  if (view.tab === MAP_TAB && !about.arrived && (!about.umap || hasOtherCallouts))
+    effects.push({ type: "refreshSoon" });
   return step(next, ...effects);
 }
 

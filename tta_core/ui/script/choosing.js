@@ -1,7 +1,7 @@
 // The reducer's part for what the visitor chooses: a setting, another photo, or the way back.
 
 import { NOWHERE, placeOf } from "../../player/script/view.js";
-import { refresh, step, stopJob, then } from "./asking.js";
+import { refresh, step, stopJob, then, viewsSoFar, withJobDeclined } from "./asking.js";
 import { changed, exampleOf, exampleQuestion, isSame } from "./question.js";
 
 /**
@@ -37,6 +37,22 @@ export function edited(state, asked, draft) {
 export function change(state, changes) {
   const draft = changes.classes === undefined ? state.draft : draftOf(changes.classes, state.draft);
   return refresh({ ...edited(state, changed(state.asked, changes), draft), changed: true, error: null });
+}
+
+/**
+ * A growing map is kept with the views that it has. That count was no choice, so the next photo does not get it.
+ * @type {(state: State) => Step}
+ */
+export function cancel(state) {
+  const views = viewsSoFar(state);
+  if (!views) return state.job ? then(stopJob(withJobDeclined(state)), refresh) : step(state);
+  const { settings, chosen } = state.asked;
+  const asked = {
+    ...state.asked,
+    settings: { ...settings, views: `${views}` },
+    chosen: chosen.filter((name) => name !== "views"),
+  };
+  return then(stopJob({ ...edited(state, asked, state.draft), arrival: null, changed: true }), refresh);
 }
 
 /**

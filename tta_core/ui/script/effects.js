@@ -28,6 +28,7 @@ export async function perform(page, effect) {
     }
     case "draw":
       player.load(effect.payload, effect.keep);
+      if (effect.glides) player.glide();
       return (!effect.sameViews || player.scene.assets.size > MAX_ASSETS) && player.scene.tidy();
     case "play":
       return player.prefersStillness || player.playback.play();

@@ -1,8 +1,8 @@
 // The page's whole state is one value, and only this changes it: a state and an event in, the next state and its effects out.
 
 import { checkedView, NOWHERE, placeOf } from "../../player/script/view.js";
-import { refresh, reportArrived, sceneArrived, step, stopJob, then, withJobDeclined } from "./asking.js";
-import { change, draftOf, edited, forget, open, openOwn, runMethod, switched, undo } from "./choosing.js";
+import { refresh, reportArrived, sceneArrived, step, then } from "./asking.js";
+import { cancel, change, draftOf, edited, forget, open, openOwn, runMethod, switched, undo } from "./choosing.js";
 import { edit, undoEdit, withoutStaleEdits } from "./editing.js";
 import { beginUpload, endUpload } from "./uploading.js";
 
@@ -65,7 +65,7 @@ export function reduce(config, state, event) {
     case "runMethod":
       return runMethod(state, event.method);
     case "cancel":
-      return state.job ? then(stopJob(withJobDeclined(state)), refresh) : step(state);
+      return cancel(state);
     case "undo":
       return undo(state);
     case "look":

@@ -1,6 +1,7 @@
 // The notices at the foot of the page. Each kind has a row of its own, so that none hides another.
 
 import { all, onClick, one, setText } from "../../player/script/dom.js";
+import { viewsSoFar } from "./asking.js";
 
 /**
  * @import { Mark } from "./mark.js"
@@ -33,7 +34,8 @@ export class Status {
    * @param {State} state
    * @param {Mark | null} mark
    */
-  draw({ job, uploading, work, error, news, online }, mark) {
+  draw(state, mark) {
+    const { job, uploading, work, error, news, online } = state;
     const { element } = this;
     const files = uploading.flatMap((upload) => upload.files);
     const sending = files.length && { stage: `Reading ${files.length > 1 ? `${files.length} files` : files[0].name}` };
@@ -49,6 +51,7 @@ export class Status {
     this.row("mark", isLasting ? mark.text : "").classList.toggle("refused", Boolean(mark?.isStopped && !mark.canRun));
     one(element, "[data-act=run]").hidden = !mark?.canRun;
     one(element, "[data-act=undo]").hidden = !mark?.canUndo || !(mark.isStopped || !online);
+    setText(one(element, "[data-act=cancel]"), viewsSoFar(state) ? "Stop here" : "Cancel");
     const bar = one(this.row("job", progress ? progressText(progress) : ""), "progress", HTMLProgressElement);
     if (progress?.total) bar.value = (progress.done ?? 0) / progress.total;
     else bar.removeAttribute("value");

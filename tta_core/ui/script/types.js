@@ -28,6 +28,7 @@
  * @property {string} views Changes with the crops.
  * @property {string} layout Changes with the map.
  * @property {boolean} umap
+ * @property {number | null} arrived How many views it has, while more are on their way.
  * @property {boolean} is_empty Whether the tab's own method has yet to start.
  * @property {string[]} finished
  * @property {Tab[]} complete
@@ -116,7 +117,7 @@
  *
  * @typedef {(
  *   | {type: "fetchScene", question: Question, view: View, job: string | null}
- *   | {type: "draw", payload: Payload, keep: boolean, sameViews: boolean}
+ *   | {type: "draw", payload: Payload, keep: boolean, sameViews: boolean, glides: boolean}
  *   | {type: "followJob", job: Job}
  *   | {type: "cancelJob" | "fetchLook", id: string}
  *   | {type: "send", upload: Upload}
