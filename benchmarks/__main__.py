@@ -9,13 +9,12 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.avx2 import AVX2_ONLY
-from benchmarks.harness import ROOT
+from benchmarks.harness import AVX2_ONLY, ROOT
 from benchmarks.random_weights import random_hub
 from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
-PARTS = ("encoder", "avx2", "methods", "interfaces", "page", "hands", "export", "evaluation", "stored", "load")
+PARTS = ("encoder", "upload", "methods", "interfaces", "page", "hands", "export", "evaluation", "stored", "load")
 PARTS_WITH_PHOTOS = ("fidelity", "evidence")
 
 
@@ -29,6 +28,7 @@ def hardware() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS + PARTS_WITH_PHOTOS, help="(default: all)")
+    parser.add_argument("--avx2", action="store_true", help="limit the CPU to AVX2, as most laptops are")
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--photos", type=Path, help="ImageNet photos in a folder for each class, for the last two")
     data.add_argument("--random-weights", action="store_true", help="download nothing")
@@ -37,17 +37,18 @@ def main() -> int:
     if not options.photos and set(parts) & set(PARTS_WITH_PHOTOS):
         parser.error("fidelity and evidence need --photos")
 
-    print(f"{hardware()}, random weights" if options.random_weights else hardware(), flush=True)
+    print(hardware() + ", limited to AVX2" * options.avx2 + ", random weights" * options.random_weights, flush=True)
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         common = os.environ | {"TTA_EXPLORER_CACHE": str(Path(scratch, "classes"))}
+        if options.avx2:
+            common |= AVX2_ONLY
         if options.random_weights:
             common |= random_hub(Path(scratch, "hub"))
         for part in parts:
             command = [sys.executable, "-m", f"benchmarks.{part}"]
             command += [str(options.photos.resolve())] if part in PARTS_WITH_PHOTOS else []
-            env = common | AVX2_ONLY if part == "avx2" else common
-            if subprocess.call(command, cwd=ROOT, env=env):
+            if subprocess.call(command, cwd=ROOT, env=common):
                 failed.append(part)
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)

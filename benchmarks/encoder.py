@@ -15,25 +15,29 @@ def plain_seconds(name: str, repeats: int) -> float:
     return seconds(partial(plain.encode_images, views_of(load_image(PHOTO)).to(plain.device) / 255), repeats)
 
 
-def against_plain(name: str, rounds: int) -> None:
-    model = load_model(name)
-    pixels = views_of(load_image(PHOTO)).to(model.device) / 255
-    repeats = repeats_for(model.device, rounds)
-    here = seconds(partial(model.encode_images, pixels), repeats)
-    versus(f"{name} in {model.precision}, against plain", alone(plain_seconds, name, repeats), here)
+def against_plain(name: str, precisions: tuple[str, ...], rounds: int) -> None:
+    pixels, repeats = views_of(load_image(PHOTO)).to(best_device()) / 255, repeats_for(best_device(), rounds)
+    plain = alone(plain_seconds, name, repeats)
+    for model in (load_model(name, precision=precision) for precision in precisions):
+        versus(
+            f"{name} in {model.precision}, against plain", plain, seconds(partial(model.encode_images, pixels), repeats)
+        )
 
 
 def main() -> None:
     table("Encoding 64 views", "Baseline", "Here", "Speed-up")
     for name in OPENAI_MODELS:
-        against_plain(name, 1 if name == "ViT-L-14" else 3)
+        against_plain(name, ("auto", "float32") if name == DEFAULT_MODEL else ("auto",), 1 if name == "ViT-L-14" else 3)
     pixels = views_of(load_image(PHOTO)) / 255
     for precision in ("auto", "float32"):
         model = load_model(precision=precision)
         if model.device.type == "cpu":
-            rival = Plain(DEFAULT_MODEL, model.device).with_openvino("bf16" if model.precision == "bfloat16" else "f32")
-            works = [partial(rival, pixels), partial(model.encode_images, pixels)]
-            versus(f"{DEFAULT_MODEL} in {model.precision}, against OpenVINO's", *race(works, 5))
+            theirs = "bf16" if model.precision == "bfloat16" else "f32"  # as it chooses by default
+            works = [
+                partial(Plain(DEFAULT_MODEL, model.device).with_openvino(theirs), pixels),
+                partial(model.encode_images, pixels),
+            ]
+            versus(f"{DEFAULT_MODEL} in {model.precision}, against OpenVINO in {theirs}", *race(works, 4))
 
 
 if __name__ == "__main__":

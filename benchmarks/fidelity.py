@@ -1,10 +1,9 @@
-"""How far the default precision moves MTA from exact float32, on every photo of a labelled ImageNet folder."""
+"""How far each precision moves MTA from exact float32, beside how far another seed does: `PHOTOS [MODEL [COUNT]]`."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections import defaultdict
 
 import torch
-from torch import Tensor
 
 from benchmarks.inputs import views_of
 from benchmarks.timing import row, table
@@ -12,32 +11,38 @@ from tta_core import load_image, load_model, solve_mta
 from tta_core.inputs.classes import IMAGENET, class_names, prompts
 from tta_core.inputs.folders import read_folder
 from tta_core.inputs.images import at_working_size
+from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.run.recipe import PromptSettings
 
-Encoder = Callable[[Tensor], Tensor]
 
-
-def compare(folder: str, exact: Encoder, others: Mapping[str, Encoder]) -> None:
-    data = read_folder(folder, IMAGENET)
-    classes = load_model().encode_texts(prompts(class_names(IMAGENET), PromptSettings.template))
-    measured: dict[str, list[tuple[float, ...]]] = {name: [] for name in others}
-    for image, label in data.images.items():
-        pixels = views_of(at_working_size(load_image(data.root / image)))
-        truth = solve_mta(f := exact(pixels), classes)
-        for name, encode in others.items():
-            trace = solve_mta(g := encode(pixels), classes)
+def main(folder: str, name: str = DEFAULT_MODEL, count: str = "100") -> None:
+    data, exact = read_folder(folder, IMAGENET), load_model(name, precision="float32", device="cpu")
+    rough = [load_model(name, precision=precision, device="cpu") for precision in ("bfloat16", "int8")]
+    classes = exact.encode_texts(prompts(class_names(IMAGENET), PromptSettings.template))
+    images = list(data.images)[:: max(1, len(data.images) // int(count))][: int(count)]
+    measured: dict[str, list[tuple[float, ...]]] = defaultdict(list)
+    for image in images:
+        photo = at_working_size(load_image(data.root / image))
+        truth = solve_mta(f := exact.encode_images(pixels := views_of(photo)), classes)
+        others = {model.precision: model.encode_images(pixels) for model in rough}
+        others["Another seed, in bfloat16"] = rough[0].encode_images(views_of(photo, seed=1))
+        for label, g in others.items():
+            trace = solve_mta(g, classes)
             cosine = torch.cosine_similarity(f.double(), g.double()).median().item()
-            moved = (trace.inlierness[-1] - truth.inlierness[-1]).abs().sum().item() / 2
-            measured[name].append((cosine, moved, trace.answer == truth.answer, trace.answer == label))
+            inlierness = (trace.inlierness[-1] - truth.inlierness[-1]).abs().sum().item() / 2
+            prediction = (trace.scores - truth.scores).abs().sum().item() / 2
+            measured[label].append((cosine, trace.answer == truth.answer, prediction, inlierness))
 
-    inlierness = "Inlierness moved: median", "95th percentile", "most"
-    table(f"Against float32, {len(data.images)} photos", "Median cosine", "Same top-1", "Right", *inlierness)
-    for name, rows in measured.items():
-        cosines, shifts, same, right = torch.tensor(rows, dtype=torch.float64).T
-        shares = same.mean(), right.mean(), shifts.median(), shifts.quantile(0.95), shifts.max()
-        row(name, f"{cosines.median():.6f}", *(f"{share:.1%}" for share in shares))
+    moved = "Prediction moved: median", "Inlierness moved: median", "95th percentile"
+    table(f"{name} against float32, {len(images)} photos", "Median cosine", "Same top-1", *moved)
+    for label, rows in measured.items():
+        cosine, same, shift, trust = torch.tensor(rows, dtype=torch.float64).T
+        shares = [f"{each:.1%}" for each in (same.mean(), shift.median(), trust.median(), trust.quantile(0.95))]
+        if label.startswith("Another"):  # its views are other crops, and cannot be paired
+            row(label, "", *shares[:2], "", "")
+        else:
+            row(label, f"{cosine.median():.6f}", *shares)
 
 
 if __name__ == "__main__":
-    model = load_model()
-    compare(sys.argv[1], load_model(precision="float32").encode_images, {model.precision: model.encode_images})
+    main(*sys.argv[1:])

@@ -17,6 +17,13 @@ from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 ROOT = Path(__file__).parent.parent
 APP = (sys.executable, str(ROOT / "app.py"))
+# These limit oneDNN, torch's own kernels and MKL, and hide any GPU. They must be set before torch starts.
+AVX2_ONLY = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "CUDA_VISIBLE_DEVICES": "",
+}
 VIEWPORT = ViewportSize(width=1440, height=900)
 SETTLED = """() => {
     const { state, player, isFetchingFrames } = window.TTA?.page ?? {};

@@ -16,8 +16,8 @@ PHOTOS = sorted((ROOT / "assets/photos").iterdir())
 PHOTO = ROOT / "assets/photos/china.jpg"
 
 
-def views_of(photo: Image.Image, count: int = 64) -> torch.Tensor:
-    return render_views(photo, draw_views(photo.size, ViewSettings(views=count)), 224)
+def views_of(photo: Image.Image, count: int = 64, seed: int = 0) -> torch.Tensor:
+    return render_views(photo, draw_views(photo.size, ViewSettings(views=count, seed=seed)), 224)
 
 
 def write_photo(path: Path, size: tuple[int, int]) -> Path:

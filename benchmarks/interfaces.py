@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.harness import APP, VIEWPORT, chromium, serving, settle
 from benchmarks.inputs import PHOTO, many_names, views_of, write_photo
@@ -49,11 +49,11 @@ _CHOOSE = """(changes) => {
     TTA.page.dispatch({ type: "change", changes, dragging: true });
     TTA.page.root.addEventListener("change", (event) => event.stopPropagation());
 }"""
-# From the moment a file is chosen: the milliseconds until the first look, and then the result, have been painted.
+# From the moment a file is chosen: the milliseconds until the first look, the first map and the result are painted.
 _WATCH = """(method) => void (window.timed = new Promise((done) => {
     const { page } = TTA;
     const before = page.state.shown.question.source.id;
-    let start, look;
+    let start, look, map;
     const painted = (act) => requestAnimationFrame(() => setTimeout(() => act(performance.now() - start)));
     document.addEventListener("change", () => (start = performance.now()), { capture: true, once: true });
     new MutationObserver(() => page.root.matches(".looking") && painted((time) => (look ??= time)))
@@ -61,14 +61,16 @@ _WATCH = """(method) => void (window.timed = new Promise((done) => {
     page.player.addEventListener("drawn", () => {
         const { shown, asked, view } = page.state;
         if (shown.question.source.id === before) return;
-        if (shown.about.finished.includes(method)) setTimeout(() => done([look, performance.now() - start]));
+        setTimeout(() => (map ??= performance.now() - start));
+        if (shown.about.finished.includes(method) && !shown.about.arrived)
+            setTimeout(() => done({ look, map, result: performance.now() - start }));
         else if (!asked.methods.length && view.tab === "compare")
             page.root.querySelector(`[data-method=${method}]`).click();
     });
 }))"""
 
 
-def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) -> tuple[float | None, float]:
+def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) -> dict[str, float]:
     page.goto("about:blank")
     page.goto(f"{url}?example=cat&tab={case.method if case.method in ('mta', 'tnt') else 'compare'}")
     settle(page)
@@ -77,9 +79,21 @@ def upload(page: Page, url: str, case: Case, photo: Path, form: dict[str, Any]) 
     page.wait_for_timeout(500)  # until the answer is painted
     page.evaluate(_WATCH, case.method)
     page.set_input_files("[data-file=photo]", photo)
-    look, result = page.evaluate("timed")
+    moments = page.evaluate("timed")
     settle(page)
-    return look and look / 1000, result / 1000
+    return {name: moment / 1000 for name, moment in moments.items() if moment}
+
+
+def earliest(uploads: list[dict[str, float]], moment: str) -> float | None:
+    return min((each[moment] for each in uploads if moment in each), default=None)
+
+
+def warm_page(browser: Browser, url: str) -> Page:
+    page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
+    upload(page, url, CASES[0], PHOTO, {})
+    page.wait_for_function("TTA.page.state.shown.about.umap", timeout=240_000)
+    time.sleep(2)
+    return page
 
 
 def measure(case: Case, page: Page, url: str, folder: Path) -> None:
@@ -99,7 +113,7 @@ def measure(case: Case, page: Page, url: str, folder: Path) -> None:
     command += ["--classes", str(folder / "names.txt")] if names else []
     form = {"settings": settings, "classes": "\n".join(lists[2]) if names else None}
 
-    uploads: list[tuple[float | None, float]] = []
+    uploads: list[dict[str, float]] = []
     encoding, in_python, _ = race(
         [
             partial(model.encode_images, views_of(load_image(PHOTO), case.views)),
@@ -109,17 +123,13 @@ def measure(case: Case, page: Page, url: str, folder: Path) -> None:
         case.rounds,
     )
     in_shell = seconds(partial(subprocess.run, command, check=True, capture_output=True), min(2, case.rounds))
-    looks = [look for look, _ in uploads if look]
-    taken = in_python, in_shell, min(looks, default=None), min(result for _, result in uploads)
+    taken = in_python, in_shell, earliest(uploads, "look"), earliest(uploads, "result")
     row(case.name, encoding, *(f"{duration(each)} ({times(each / encoding)})" if each else "" for each in taken))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, chromium() as browser, serving() as server:
-        page = browser.new_page(viewport=VIEWPORT, reduced_motion="reduce")
-        upload(page, server.url, CASES[0], PHOTO, {})
-        page.wait_for_function("TTA.page.state.shown.about.umap", timeout=240_000)
-        time.sleep(2)
+        page = warm_page(browser, server.url)
         table("Job", "Encoding", "Python", "Command line", "Page: first look", "Page: result")
         for case in CASES:
             measure(case, page, server.url, Path(name))

@@ -98,10 +98,10 @@ class Edits(Settings):
     def order(self, count: int) -> tuple[int, ...] | None:
         """The views that a method sees, the start first. None if that is all of them, as they are."""
         left_out = set(self.left_out_views)
-        if (last := max(left_out | {self.start})) >= count:
-            raise InputError(f"There is no view {last}: the last is {count - 1}.")
         if not left_out and not self.start:
             return None
+        if (last := max(left_out | {self.start})) >= count:
+            raise InputError(f"There is no view {last}: the last is {count - 1}.")
         return (self.start, *(view for view in range(count) if view != self.start and view not in left_out))
 
     def drawn_views(self, size: tuple[int, int]) -> tuple[View, ...]:

@@ -28,11 +28,11 @@ def tiny_server(tiny_name, gate_file):
 
 @pytest.fixture
 def gate(gate_file):
-    """Inside it, the tiny server's model stands still."""
+    """Inside it, the tiny server's model stands still, once it has encoded some `views`."""
 
     @contextmanager
-    def closed():
-        gate_file.touch()
+    def closed(views=0):
+        gate_file.write_text(str(views))
         try:
             yield
         finally:
