@@ -23,8 +23,8 @@ from tta_core.cli import main
 from tta_core.export import export
 from tta_core.export.latex import latex_text
 from tta_core.figures import theme
+from tta_core.panels.choices import Choices
 from tta_core.panels.registry import PANELS
-from tta_core.panels.still import Choices
 from tta_core.ui.examples import EXAMPLES
 
 AWKWARD = ["<b>x</b>", "${1+1}", "=1+1", "50% a_b", "猫"]

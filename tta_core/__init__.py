@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from tta_core.evaluation.datasets_table import save_table as save_table
     from tta_core.evaluation.evaluate import evaluate as evaluate
     from tta_core.evaluation.training import train_prompt as train_prompt
+    from tta_core.export import plot as plot
     from tta_core.export import save_figure as save_figure
-    from tta_core.export.stills import plot as plot
     from tta_core.inputs.images import load_image as load_image
     from tta_core.methods.base import Method as Method
     from tta_core.methods.base import Step as Step
@@ -62,7 +62,7 @@ _HOMES = {
     "load_model": "model.loading",
     "load_run": "run.file",
     "playground": "run.from_embeddings",
-    "plot": "export.stills",
+    "plot": "export",
     "save_figure": "export",
     "save_results_figure": "evaluation.chart_files",
     "save_run": "run.file",

@@ -61,7 +61,7 @@ def figure(options: Namespace) -> None:
     result = solved(stored, wanted if has_own else [*wanted, *DEFAULT_METHODS], recipe)
     choices |= given(options, ("size", "step", "steps", "view", "for_class", "rival", "callouts", *FIGURE_OPTIONS))
     for path in options.output:
-        usual = default_panel(result if named else stored, format_of(path), choices.get("method"))
+        usual = default_panel([result if named else stored], format_of(path), choices.get("method"))
         save_figure(result, path, options.panel or usual.name, **choices)
 
 

@@ -10,11 +10,12 @@ from tta_core.cli.flags import add_groups, add_methods, add_specs
 from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
 from tta_core.export import FORMATS
+from tta_core.figures.sheet import SIZES
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD, STREAMS
 from tta_core.model.device import PRECISIONS
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
-from tta_core.panels.options import OPTIONS, SIZES
+from tta_core.panels.options import OPTIONS
 from tta_core.panels.registry import PANELS
 from tta_core.run.file import SUFFIX
 from tta_core.run.recipe import Recipe

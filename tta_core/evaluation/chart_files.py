@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
@@ -11,25 +13,46 @@ from tta_core.evaluation.folder import ResultsFolder
 from tta_core.evaluation.report import Analysis
 from tta_core.export import captions, pictures
 from tta_core.export.csv_file import to_csv
+from tta_core.figures.finish import Frame
 from tta_core.figures.live import Figure, resolve
+from tta_core.figures.sheet import NARROW, Sheet
+from tta_core.figures.style import Style
+from tta_core.figures.theme import CLASS_COLOURS
 from tta_core.inputs.limits import FilePath
-from tta_core.panels.options import SIZES, SLIDE_HEIGHT
+from tta_core.panels.options import OPTIONS
+from tta_core.settings import Spec
 from tta_core.storage import write_for_user
 
-_HEIGHTS = {"column": 250, "double": 300, "slide": SLIDE_HEIGHT}
+STYLE_CHOICES = ("title", "font", "text_size", "palette", "width", "height")
 
 
 @dataclass(frozen=True)
 class _Printed:
     chart: Chart
     caption: str
-    size: str
+    sheet: Sheet
+    style: Style
+    theme: str
 
     @property
     def figure(self) -> Figure:
-        figure = resolve(self.chart.figure, {"theme": "light"})
-        figure["layout"] |= {"width": SIZES[self.size].pixels, "height": _HEIGHTS[self.size], "paper_bgcolor": "white"}
-        return figure
+        title, state = self.style.title, {"theme": self.theme}
+        if title is None and self.sheet.is_slide:
+            title = self.chart.title
+        frame, colours = (
+            Frame(self.sheet, self.style, title or ""),
+            zip(CLASS_COLOURS, self.style.colours, strict=False),
+        )
+        figure = _recoloured(resolve(self.chart.figure, state), dict(colours))
+        return frame.around(figure, frame.height_within(246 if self.sheet.width < NARROW else 296), state)
+
+
+def _recoloured(node: Any, colours: dict[str, str], key: str = "") -> Any:
+    if isinstance(node, dict):
+        return {name: _recoloured(value, colours, name) for name, value in node.items()}
+    if isinstance(node, list):
+        return [_recoloured(each, colours, key) for each in node]
+    return colours.get(node, node) if key == "color" else node
 
 
 def _page(printed: _Printed) -> bytes:
@@ -39,10 +62,10 @@ def _page(printed: _Printed) -> bytes:
 
 
 _FORMATS: dict[str, Callable[[_Printed, str], bytes]] = {  # (what to draw, the file's name without its suffix)
-    ".pdf": lambda printed, name: pictures.pdf_of(printed.figure, printed.size),
-    ".svg": lambda printed, name: pictures.svg_of(printed.figure, printed.size),
-    ".png": lambda printed, name: pictures.png_of(printed.figure, printed.size),
-    ".tex": lambda printed, name: captions.latex_float(printed.caption, printed.size, name, "figure").encode(),
+    ".pdf": lambda printed, name: pictures.pdf_of(printed.figure),
+    ".svg": lambda printed, name: pictures.svg_of(printed.figure),
+    ".png": lambda printed, name: pictures.png_of(printed.figure),
+    ".tex": lambda printed, name: captions.latex_float(printed.caption, printed.sheet, name, "figure").encode(),
     ".txt": lambda printed, name: f"{printed.caption}\n".encode(),
     ".csv": lambda printed, name: to_csv(printed.chart.numbers),
     ".html": lambda printed, name: _page(printed),
@@ -57,15 +80,28 @@ def save_results_figure(
     method: str | None = None,
     baseline: str | None = None,
     size: str = "column",
+    theme: str = "light",
+    **style: Any,
 ) -> None:
-    """In the format that the path's suffix names. `method` and `baseline` are rows of the table."""
+    """In the format that the path's suffix names. `method` and `baseline` are rows of the table.
+
+    The style is as for `plot`: `title`, `font`, `text_size`, `palette`, `width` and `height`.
+    """
+    if not all(isinstance(each, str | PathLike) for each in (results, path)):
+        raise InputError("Expected an evaluation's folder, and then the path of a file to write, such as curve.pdf.")
+    if not all(isinstance(each, str | None) for each in (panel, method, baseline)):
+        raise InputError("The panel, the method and the baseline must each be a name.")
     if (suffix := Path(path).suffix.lower()) not in _FORMATS:
         raise InputError(f"An evaluation's figure cannot be {Path(path).name}. End it in {', '.join(_FORMATS)}.")
-    if size not in SIZES:
-        raise InputError(f"The size must be one of {', '.join(SIZES)}; got {size!r}.")
+    if unknown := style.keys() - {*STYLE_CHOICES}:
+        raise InputError(f"An evaluation's figure has no {min(unknown)}. Its style is {', '.join(STYLE_CHOICES)}.")
+    look, theme = Style.of(**style), str(Spec("", "Theme", "", choices=OPTIONS["theme"]).check(theme))
+    if look.class_colours:
+        raise InputError("An evaluation's figure colours its methods. Give a palette's name, or a list of colours.")
+    sheet = Sheet.of(size, look)
     analysis = Analysis(ResultsFolder.open(results), baseline)
     chart = chart_of(analysis, panel, method)
     parts = [f"{chart.title}.", chart.caption, tables.conditions(analysis.report)]
     if any(str(each.get("method")).endswith(tables.STREAM_MARK) for each in chart.numbers):
         parts.append(tables.STREAM_NOTE)
-    write_for_user(path, _FORMATS[suffix](_Printed(chart, " ".join(parts), size), Path(path).stem))
+    write_for_user(path, _FORMATS[suffix](_Printed(chart, " ".join(parts), sheet, look, theme), Path(path).stem))

@@ -14,7 +14,10 @@ from tta_core.evaluation.outcomes import Outcome
 from tta_core.evaluation.report import Analysis, Report, percent
 from tta_core.evaluation.statistics import calibration_bins
 from tta_core.figures import theme
+from tta_core.figures.finish import in_style
 from tta_core.figures.live import Figure, resolve
+from tta_core.figures.sheet import Sheet
+from tta_core.figures.style import Style
 from tta_core.methods.built_in import DEFAULT_METHOD, REFERENCE
 
 CURVE = "curve"
@@ -302,8 +305,7 @@ def sweep_figure(sweep: Report) -> Figure:
     table = {"type": "heatmap", "z": sweep["top1"], "colorscale": theme.AMOUNT_SCALE, "xgap": 1, "ygap": 1}
     table |= {"texttemplate": "%{z:.1f}", "textfont": {"size": theme.SMALL_SIZE}, "showscale": False}
     title = {"text": "Top-1 accuracy (%)", "font": theme.font(), "x": 0.5, "y": 0.98}
-    figure = theme.figure(
-        [table], xaxis=axis("column"), yaxis=axis("row", autorange="reversed"), title=title, width=360, height=240
-    )
-    figure["layout"] |= {"margin": theme.margin(42, 2, 22, 40), "paper_bgcolor": "white"}
-    return resolve(figure, {"theme": "light"})
+    axes = {"xaxis": axis("column"), "yaxis": axis("row", autorange="reversed")}
+    state = {"theme": "light"}
+    figure = resolve(theme.figure([table], **axes, title=title, margin=theme.margin(42, 2, 22, 40)), state)
+    return Sheet.of("column").holding(in_style(figure, Style(), state), 240)

@@ -56,7 +56,7 @@ def write_report(results: ResultsFolder, notes: Sequence[str] = ()) -> ShownRepo
     try:
         for name, sweep in summary["sweeps"].items():
             if not (path := folder / f"sweep-{name}.pdf").exists():
-                write_for_user(path, pdf_of(sweep_figure(sweep), "column"))
+                write_for_user(path, pdf_of(sweep_figure(sweep)))
     except ExportError as error:
         notes = [*notes, f"The sweeps' figures were not drawn. {error}"]
     if notes:

@@ -19,7 +19,7 @@ def to_csv(rows: Iterable[dict[str, Any]]) -> bytes:
     """With a byte-order mark, without which Excel misreads other scripts."""
     cells = [{key: _cell(value) for key, value in row.items()} for row in rows]
     text = StringIO()
-    writer = csv.DictWriter(text, list(cells[0]))
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in cells for key in row)))
     writer.writeheader()
     writer.writerows(cells)
     return text.getvalue().encode("utf-8-sig")

@@ -35,6 +35,11 @@ AGREES, NEAR, ALARM = (themed(*COLOURS[name]) for name in ("agrees", "near", "al
 VEIL = themed("rgba(255,255,255,0.72)", "rgba(23,28,37,0.72)")  # behind a label that may lie over marks
 
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+PALETTES = {  # one run takes the first six, and several runs may take all
+    "okabe-ito": (*CLASS_COLOURS, "#882255", "#999933", "#7b6bd6", "#8c613c"),
+    "tol": ("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee", "#aa3377", "#ee7733", "#44aa99", "#7b6bd6"),
+    "tableau": ("#4e79a7", "#f28e2b", "#e15759", "#76b7b2", "#59a14f", "#edc948", "#b07aa1", "#ff9da7", "#9c755f"),
+}
 OTHER_COLOUR = "#a9b1bc"
 # One for each colour and one for the rest, with the size that gives it the area of a circle of size 1.
 SYMBOLS = {
@@ -44,21 +49,30 @@ SYMBOLS = {
     "triangle-down": 1.347,
     "cross": 0.991,
     "x": 0.991,
+    "triangle-left": 1.347,
+    "triangle-right": 1.347,
+    "pentagon": 1.149,
+    "hourglass": 1.253,
     "circle-open": 1.0,
 }
 # Amounts get a hue that no class has.
 AMOUNT_SCALE = [[0, "#f3f0fa"], [0.5, "#9c86cf"], [1, "#3d1f85"]]
 
 
+def escaped(text: str) -> str:
+    """A user's text for a Plotly label, with nothing read as HTML or TeX."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
 def plain(text: str, width: int = 30) -> str:
-    """A user's text for a Plotly label: cut to `width` Latin letters, with nothing read as HTML or TeX."""
+    """Escaped, and cut to `width` Latin letters."""
     used = 0
     for position, character in enumerate(text):
         used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
         if used > width:
             text = text[: position - 1].rstrip() + "…"
             break
-    return html.escape(text, quote=False).replace("$", "&#36;")
+    return escaped(text)
 
 
 def class_label(name: str, width: int = 30) -> str:

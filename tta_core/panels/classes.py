@@ -20,7 +20,7 @@ ROWS = 5
 
 def _marked(focus: Focus, index: int, width: int) -> str:
     """The true class has a tick."""
-    label = theme.class_label(focus.run.class_names[index], width)
+    label = focus.class_label(index, width)
     return f"{label} {RIGHT}" if focus.run.mark(index) == RIGHT else label
 
 
@@ -48,12 +48,15 @@ def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
         return [row + offset for row in range(len(classes))]
 
     count = len(classes)
+    # In print, a long name has its line to itself, and the numbers go beside the bars.
+    is_long = not focus.is_live and max(len(focus.class_name(index)) for index in classes) > name_width
+    end, scores_row = (1 + 15 / name_width, 0.62) if is_long else (1, 0.2)
     data = [
         bars([1] * count, rows(0.56), theme.RULE, 0.22),
         bars(by("step", rounded(shown)), rows(0.56), [palette(index) for index in classes], 0.22, uid="now"),
         bars(rounded(before), rows(0.76), MUTED, 0.08, uid=REFERENCE),
         labels([0] * count, rows(0.2), by("screen", names), "middle right", font()),
-        labels([1] * count, rows(0.2), by("screen step", scores), "middle left", font()),
+        labels([end] * count, rows(scores_row), by("screen step", scores), "middle left", font()),
         bars([1] * count, rows(0.42), theme.CLEAR, 0.9, customdata=[{"rival": x} for x in classes], hoverinfo="none"),
         scatter(
             [None],
@@ -67,13 +70,13 @@ def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
             [None],
             "lines",
             line={"color": MUTED, "width": 8},
-            name=theme.printed_label(focus.label, name_width),
+            name=theme.printed_label(focus.label, name_width if focus.is_live else 40),
         ),
     ]
     return theme.figure(
         data,
         barmode="overlay",
-        xaxis=hidden_axis(range=[0, 1]),
+        xaxis=hidden_axis(range=[0, end]),
         yaxis=hidden_axis(range=[max(count, 4) - 0.1, -0.1]),
         showlegend=by("screen", {"wide": True, "narrow": not is_cramped}),
         legend=theme.legend(x=1, xanchor="right", y=0, yanchor="top"),
@@ -82,7 +85,7 @@ def classes_figure(focus: Focus, name_width: int = 30) -> Figure:
 
 
 def _class_paths_figure(focus: Focus) -> Figure:
-    run, probabilities, palette = focus.run, focus.step_scores, focus.palette
+    probabilities, palette = focus.step_scores, focus.palette
     steps = torch.arange(len(probabilities)).tolist()
     lines = [
         scatter(
@@ -90,7 +93,7 @@ def _class_paths_figure(focus: Focus) -> Figure:
             rounded(probabilities[:, index]),
             "lines",
             line={"color": palette(index), "width": 2, "dash": dash},
-            name=theme.class_label(run.class_names[index], 18),
+            name=focus.class_label(index, 18),
         )
         for index, dash in zip(
             leading_classes(probabilities, 3, probabilities[-1]), ("solid", "dash", "dot"), strict=False
@@ -127,6 +130,7 @@ CLASSES = Panel(
     figure=classes_figure,
     table=_classes_rows,
     heights=(200, 220),
+    least_width=220,
 )
 CLASS_PATHS = Panel(
     name="class-paths",

@@ -118,7 +118,7 @@ def _figure(focus: Focus) -> Figure:
             if each["score"] >= 5e-4 or not place
         ]
         answers = [
-            f"{theme.class_label(each['name'], 22 if wide else 19)} {percent(each['score'])}" for _, _, each in best
+            f"{focus.class_label(each['index'], 22 if wide else 19)} {percent(each['score'])}" for _, _, each in best
         ]
         data.append(
             scatter(
@@ -218,6 +218,7 @@ COMPARE = Panel(
     figure=_figure,
     table=_rows,
     heights=lambda focus: (20 + 58 * len(compared(focus.run)), 20 + 48 * len(compared(focus.run))),
+    least_width=350,
     size="double",
     shows_every_method=True,
 )

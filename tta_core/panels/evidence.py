@@ -7,16 +7,16 @@ from torch import Tensor
 
 from tta_core.evidence import Canvas, seen_box
 from tta_core.figures import overlays, pictures, theme
-from tta_core.figures.live import Asset, Figure, by, digest
+from tta_core.figures.live import Asset, By, Figure, by, digest
 from tta_core.figures.palette import Palette
 from tta_core.methods.built_in import REFERENCE
 from tta_core.methods.common import top_classes
 from tta_core.panels.focus import Focus
 from tta_core.panels.panel import PATH, Panel, Rows
-from tta_core.panels.photo import PHOTO, photo_with
+from tta_core.panels.photo import PHOTO, keyed, photo_height, photo_with
 from tta_core.panels.rows import grid_rows
-from tta_core.run.record import Run
 
+_KEY_LETTERS = {"wide": 30, "narrow": 17}
 LIMITS = "It is the patches' direct share through the last four attention layers, and does not sum to the margin"
 
 
@@ -29,11 +29,14 @@ class Contrast:
     def of(cls, palette: Palette, first: int, second: int) -> "Contrast":
         """A class that is grey elsewhere takes a colour that the other lacks."""
         own = [palette.colours.get(index) for index in (first, second)]
-        spare = (colour for colour in reversed(theme.CLASS_COLOURS) if colour not in own)
+        spare = (colour for colour in reversed(palette.offered[: len(theme.CLASS_COLOURS)]) if colour not in own)
         return cls((first, second), (own[0] or next(spare), own[1] or next(spare)))
 
-    def key(self, run: Run) -> list[tuple[str, str]]:
-        return [(run.class_names[index], colour) for index, colour in zip(self.classes, self.colours, strict=True)]
+    def key(self, focus: Focus) -> list[By]:
+        return [
+            by("screen", {screen: keyed(focus.class_label(index, n), colour) for screen, n in _KEY_LETTERS.items()})
+            for index, colour in zip(self.classes, self.colours, strict=True)
+        ]
 
 
 def contrast_of(focus: Focus) -> Contrast | None:
@@ -79,7 +82,8 @@ def evidence_figure(focus: Focus) -> Figure:
         return {"source": Asset(f"evidence-{name}-{index}", laid), **place}
 
     overlay = by("picked", [whole, *map(of_view, range(len(run.views)))])
-    return photo_with(run, range(len(run.views)), overlay=overlay, faded=True, key=contrast.key(run), centre_crop=True)
+    key = contrast.key(focus) if "classes" in focus.style.keys else []
+    return photo_with(run, range(len(run.views)), overlay=overlay, faded=True, key=key, centre_crop=True)
 
 
 def _rows(focus: Focus, step: int) -> Rows:
@@ -103,6 +107,7 @@ EVIDENCE = Panel(
     needs=PATH,
     figure=evidence_figure,
     table=_rows,
-    heights=(300, 480),
+    fit=partial(photo_height, key_lines=2),
+    least_width=110,
     needs_photo=True,
 )

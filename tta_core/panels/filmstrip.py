@@ -6,14 +6,15 @@ from dataclasses import replace
 from tta_core.figures import theme
 from tta_core.figures.compose import Cell, compose
 from tta_core.figures.live import Figure, resolve
-from tta_core.panels import galleries, map_keys
+from tta_core.figures.sheet import NARROW
+from tta_core.panels import galleries, map_print
 from tta_core.panels.focus import Focus
-from tta_core.panels.map import MAP, map_figure, map_rows
+from tta_core.panels.map import MAP, map_figure, map_height, map_rows
 from tta_core.panels.panel import PATH, Panel
 from tta_core.panels.steps import Motion
-from tta_core.panels.still import Still
+from tta_core.panels.still import Still, named
 
-_CROPS_HEIGHT = 104
+_CROPS_HEIGHT, _WORDS_HEIGHT = 104, 46
 
 
 def _frames(focus: Focus) -> Sequence[int]:
@@ -25,27 +26,29 @@ def _bare_map(focus: Focus) -> Figure:
     return map_figure(replace(focus, callouts=()), with_keys=False)
 
 
-def _compose(still: Still, _: int) -> Figure:
-    focus, steps, tall = still.focus, _frames(still.focus), still.size == "column"
-    columns = min(len(steps), 2 if tall else 4)
-    rows, key_height = -(-len(steps) // columns), 104 if tall else 56
-    crops_height = _CROPS_HEIGHT if focus.callouts else 0
-    below = key_height + crops_height
-    width, height = still.canvas((rows * 165 + below, rows * 180 + below))
+def _grid(focus: Focus, width: float) -> tuple[int, int]:
+    columns = min(len(_frames(focus)), 2 if width < NARROW else 4)
+    return columns, -(-len(_frames(focus)) // columns)
+
+
+def _height(focus: Focus, width: float) -> float:
+    columns, rows = _grid(focus, width)
+    frame = map_height(replace(focus, callouts=()), min(width / columns, 260)) + _WORDS_HEIGHT
+    return rows * frame + (_CROPS_HEIGHT if focus.callouts else 0)
+
+
+def _compose(still: Still, _: int, width: float, height: float) -> Figure:
+    focus, (columns, rows) = still.focus, _grid(still.focus, width)
+    below = _CROPS_HEIGHT if focus.callouts else 0
     across, down = width / columns, (height - below) / rows
     scores, tops = focus.step_scores.max(1)
     cells = []
-    for place, step in enumerate(steps):
-        figure = still.frame(MAP.name, _bare_map, step)
-        figure["layout"]["margin"] |= {"t": 16, "b": 4}
-        for axis in (figure["layout"]["xaxis"], figure["layout"]["yaxis"]):  # room for the largest points
-            axis["range"] = [end + 0.07 * (end - other) for end, other in (axis["range"], axis["range"][::-1])]
-        for trace in figure["data"]:
-            if trace["uid"] in ("original", "lead-point", "against-point", "lead-path"):
-                trace["marker"]["size"] *= 0.7
-        frame = {"type": "rect", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
-        figure["layout"]["shapes"].append(frame | {"line": {"color": resolve(theme.RULE, still.state), "width": 1}})
-        answer = f"{theme.class_label(focus.run.class_names[int(tops[step])], 21)} {theme.percent(float(scores[step]))}"
+    for place, step in enumerate(_frames(focus)):
+        figure = map_print.miniature(still.frame(MAP.name, _bare_map, step), 1)
+        map_print.framed(figure, resolve(theme.RULE, still.state))
+        lines = focus.class_lines(int(tops[step]), across - 40)
+        figure["layout"]["margin"] |= {"t": 2 + 14 * len(lines), "b": 4}
+        answer = f"{'<br>'.join(lines)} {theme.percent(float(scores[step]))}"
         note = {
             "xref": "paper",
             "yref": "paper",
@@ -54,6 +57,7 @@ def _compose(still: Still, _: int) -> Figure:
             "xanchor": "left",
             "yanchor": "bottom",
             "borderpad": 0,
+            "align": "left",
         }
         figure["layout"]["annotations"].append(note | {"text": answer, "showarrow": False, "yshift": 4})
         figure["layout"]["annotations"] += resolve(_view_numbers(figure, focus.callouts), still.state)
@@ -61,9 +65,8 @@ def _compose(still: Still, _: int) -> Figure:
         cells.append(Cell(figure, f"<b>Step {step}</b>", box))
     if focus.callouts:
         crops = resolve(galleries.callouts_figure(focus.run, focus.callouts), still.state)
-        cells.append(Cell(crops, "", (0, height - below, width, crops_height)))
-    keys = resolve(map_keys.keys_figure(focus, stacked=tall), still.state)
-    return compose([*cells, Cell(keys, "", (0, height - key_height, width, key_height))], width, height)
+        cells.append(Cell(named("crops", crops), "", (0, height - below, width, below)))
+    return compose(cells, width, height)
 
 
 def _view_numbers(drawn_map: Figure, views: Sequence[int]) -> list[Figure]:
@@ -80,6 +83,9 @@ FILMSTRIP = Panel(
     caption=MAP.caption,
     needs=PATH,
     compose=_compose,
+    key=MAP.key,
+    fit=_height,
+    least_width=700,
     frames=_frames,
     table=lambda focus, step: map_rows(focus, _frames(focus)),
     size="double",

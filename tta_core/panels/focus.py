@@ -1,12 +1,16 @@
 """What a panel is about: one method of a run, and the one that is drawn beside it."""
 
+import html
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from torch import Tensor
 
-from tta_core.figures.palette import Palette
+from tta_core.figures import theme
+from tta_core.figures.palette import Colouring, Palette
+from tta_core.figures.style import Style
+from tta_core.inputs.classes import IMAGENET
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD, REFERENCE
 from tta_core.methods.roster import NO_METHOD
@@ -15,6 +19,7 @@ from tta_core.projection import Points
 from tta_core.run.record import Run
 
 MAX_CALLOUTS = 4
+LONGEST_PRINTED = 50  # letters; ImageNet's longest name has fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,9 @@ class Focus:
     rival: Sequence[int] = ()
     is_live: bool = False  # in the player, and not in a still
     options: Mapping[str, str] = field(default_factory=dict)  # a figure may leave out what they do not show
+    style: Style = field(default_factory=Style)
+    colouring: Colouring | None = None
+    extent: Points | None = None  # the whole of a layout that it shares with other runs
 
     @property
     def method(self) -> Method:
@@ -56,7 +64,23 @@ class Focus:
 
     @cached_property
     def palette(self) -> Palette:
-        return Palette(self.run)
+        return Palette(self.run, self.colouring)
+
+    def class_name(self, index: int) -> str:
+        """In full, for print. ImageNet's names explain themselves, as in "ram (adult male sheep)"; that is left out."""
+        name, recipe = self.run.class_names[index], self.run.recipe
+        is_imagenets = recipe.classes == IMAGENET and name not in self.style.class_names.values()
+        return (name.partition(" (")[0] if is_imagenets else name).replace("_", " ")
+
+    def class_label(self, index: int, width: int) -> str:
+        """For Plotly. The page, which must hold its shape, cuts it to `width` letters."""
+        if self.is_live:
+            return theme.class_label(self.run.class_names[index], width)
+        return theme.class_label(self.class_name(index), LONGEST_PRINTED)
+
+    def class_lines(self, index: int, pixels: float) -> list[str]:
+        """For Plotly, in print."""
+        return self.style.font.wrap(html.unescape(self.class_label(index, LONGEST_PRINTED)), pixels)
 
     @cached_property
     def other(self) -> "Focus | None":

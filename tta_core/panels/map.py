@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tta_core.figures import pictures, theme
-from tta_core.figures.live import By, Figure, First, by, rounded
+from tta_core.figures.live import By, Figure, First, by, resolve, rounded
 from tta_core.figures.theme import INK, MUTED, PAPER, SMALL_SIZE, font, scatter
 from tta_core.methods.common import entropy
 from tta_core.methods.traces import Path
-from tta_core.panels import map_keys
+from tta_core.panels import map_keys, map_print
 from tta_core.panels.class_labels import label_places
 from tta_core.panels.focus import Focus
 from tta_core.panels.map_keys import HEADS, LINES, SHRINK, STAR, diameters
@@ -30,6 +30,7 @@ _KEY_ROW, _KEY_STRIP, _LABEL_ROW = 0.045, 0.15, 0.056
 _GUTTER = {"wide": 0.17, "narrow": 0.22}
 _MAP_PIXELS = {"wide": 380, "narrow": 230}  # the least that the points take, for the room that a name needs
 MAX_NAMED = 4
+_COLOUR_BAR = 28  # pixels
 
 
 def rows_beside(lead: Path, other: Path) -> list[int]:
@@ -50,9 +51,12 @@ class _Plane:
     """One projection, scaled to a unit box, with the paths on it."""
 
     def __init__(self, focus: Focus, layout: Points) -> None:
-        fitted = layout[: focus.run.fitted_count]
-        points, span = layout - (fitted.min(0) + fitted.max(0)) / 2, np.ptp(fitted, axis=0).max()
-        self.points = points / span if span > 1e-4 else np.zeros_like(points)
+        fitted = layout[: focus.run.fitted_count] if focus.extent is None else focus.extent
+        middle, span = (fitted.min(0) + fitted.max(0)) / 2, np.ptp(fitted, axis=0).max()
+        self.points, self._extent = (
+            (each - middle) / span if span > 1e-4 else np.zeros_like(each)
+            for each in (layout, layout if focus.extent is None else fitted)
+        )
         self.paths = {
             role: place_mode(each.path.weights.numpy(), self.points) for role, (each, _) in paths_of(focus).items()
         }
@@ -66,7 +70,7 @@ class _Plane:
 
         return by(
             "zoom",
-            {"all": around(self.points[:, axis], 0.1, 0.045), "path": around(self.paths["lead"][:, axis], 0.02, 0.03)},
+            {"all": around(self._extent[:, axis], 0.1, 0.045), "path": around(self.paths["lead"][:, axis], 0.02, 0.03)},
         )
 
 
@@ -161,6 +165,24 @@ def map_figure(focus: Focus, *, with_keys: bool = True) -> Figure:
     )
 
 
+def printed_map(focus: Focus) -> Figure:
+    figure = map_figure(focus, with_keys=False)
+    if focus.options["colour"] in _AMOUNTS and "legend" in focus.style.keys:
+        figure["layout"]["margin"]["t"] = _COLOUR_BAR
+        next(each for each in figure["data"] if each["uid"] == "views")["marker"]["colorbar"]["yanchor"] = "bottom"
+    return figure
+
+
+def map_height(focus: Focus, width: float) -> float:
+    """That at which the points fill the width."""
+    (layout,) = focus.layouts.values()
+    across, down = (np.ptp(resolve(_Plane(focus, layout).ranges(axis), focus.options)) for axis in (0, 1))
+    height = float(np.clip(down / across, 0.4, 0.8)) * width + (
+        _COLOUR_BAR if focus.options["colour"] in _AMOUNTS else 0
+    )
+    return max(height, 75 * max(len(focus.callouts), 3.5)) if focus.callouts else height
+
+
 def _class_labels(focus: Focus, planes: dict[str, _Plane]) -> list[Figure]:
     """The answers' names, and the commonest classes', among the views that have their colours."""
     run, palette = focus.run, focus.palette
@@ -169,7 +191,7 @@ def _class_labels(focus: Focus, planes: dict[str, _Plane]) -> list[Figure]:
     common = [index for index in palette.colours if (tops == index).sum() >= (1 if is_outcome else 3)]
     wanted = dict.fromkeys([focus.trace.answer, int(tops[0]), *common])
     classes = [index for index in wanted if index in palette.colours and index in tops][:MAX_NAMED]
-    texts = [theme.class_label(run.class_names[index], 17) for index in classes]
+    texts = [focus.class_label(index, 17) for index in classes]
     weights = 0.3 + 30 * focus.path.trust.amax(0).numpy()
     weights[run.embeddings.start] += 3
     ends = [each.path.weights[-1].numpy() for each, _ in paths_of(focus).values()]  # a name there would pass for theirs
@@ -349,7 +371,10 @@ MAP = Panel(
     needs=PATH,
     figure=map_figure,
     table=lambda focus, step: map_rows(focus, [step]),
-    heights=(380, 480),
+    printed=printed_map,
+    key=map_print.map_key,
+    fit=map_height,
+    least_width=170,
     needs_layout=True,
     draws_against=True,
 )

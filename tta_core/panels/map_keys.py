@@ -15,7 +15,8 @@ from tta_core.panels.focus import Focus
 FULL_DIAMETER = 112  # pixels across a view that had all the trust, before the cap
 MIN_DIAMETER, MAX_DIAMETER = 6.5, 56
 CAPPED_TRUST = (MAX_DIAMETER / FULL_DIAMETER) ** 2
-SHRINK = by("screen", {"wide": 1, "narrow": 1.6})
+SHRINKS = {"wide": 1, "narrow": 1.6}
+SHRINK = by("screen", SHRINKS)
 
 OTHER, SUPPLIED = -1, -2  # entries of the class key that are no class
 
@@ -97,9 +98,7 @@ def class_axes(count: int, axes: str, x_domain: Any, y_domain: Any, grids: Grids
     }
 
 
-def keys(
-    focus: Focus, top: Any, bottom: Any, x_domains: tuple[Any, Any] = ([0, 1], [0, 1])
-) -> tuple[list[Figure], Figure]:
+def keys(focus: Focus, top: Any, bottom: Any) -> tuple[list[Figure], Figure]:
     """The traces and axes of the keys: the classes in the `top` domain, the marks and sizes in the `bottom` one."""
     palette, entries = focus.palette, keyed_classes(focus)
     shapes = by(
@@ -154,14 +153,8 @@ def keys(
         },
         visible=by("marks", {"dots": True, "shapes": True, "crops": False}),
     )
-    axes = class_axes(len(entries), "3", x_domains[0], top) | {
-        "xaxis2": hidden_axis(range=[0, 1], domain=x_domains[1], anchor="y2"),
+    axes = class_axes(len(entries), "3", [0, 1], top) | {
+        "xaxis2": hidden_axis(range=[0, 1], anchor="y2"),
         "yaxis2": hidden_axis(range=[-1, 1], domain=bottom, anchor="x2"),
     }
     return [classes, *marks, sizes], axes
-
-
-def keys_figure(focus: Focus, *, stacked: bool) -> Figure:
-    """The keys alone, for several maps to share."""
-    data, axes = keys(focus, [0.52, 1], [0, 0.52]) if stacked else keys(focus, [0, 1], [0, 1], ([0, 0.52], [0.54, 1]))
-    return theme.figure(data, xaxis=hidden_axis(), yaxis=hidden_axis(), **axes)

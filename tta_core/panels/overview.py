@@ -6,8 +6,10 @@ from functools import partial
 from string import ascii_lowercase
 
 from tta_core.figures import theme
-from tta_core.figures.compose import Cell, compose
+from tta_core.figures.compose import TITLE_HEIGHT, Cell, compose
+from tta_core.figures.key import Key
 from tta_core.figures.live import Figure
+from tta_core.figures.sheet import NARROW
 from tta_core.panels.classes import CLASSES, classes_figure
 from tta_core.panels.evidence import EVIDENCE, contrast_of
 from tta_core.panels.focus import Focus
@@ -30,29 +32,63 @@ class Part:
 
 @dataclass(frozen=True)
 class Arrangement:
-    """The parts are in the order of their letters."""
+    """The parts are in the order of their letters. A slide has fewer, so that they can be read from afar."""
 
     heights: tuple[int, int]
     in_column: Sequence[Part]
     across: Sequence[Part]
+    on_slide: Sequence[Part]
 
-    def _shown(self, still: Still) -> list[Part]:
-        parts = self.in_column if still.size == "column" else self.across
-        return [part for part in parts if not part.panel.lacks(still.focus)]
+    def _shown(self, focus: Focus, width: float, *, is_slide: bool = False) -> list[Part]:
+        parts = self.in_column if width < NARROW else self.across
+        return [part for part in (self.on_slide if is_slide else parts) if not part.panel.lacks(focus)]
 
-    def panels(self, still: Still) -> list[Panel]:
-        return [part.panel for part in self._shown(still)]
+    def panels(self, still: Still, width: float) -> list[Panel]:
+        return [part.panel for part in self._shown(still.focus, width, is_slide=still.is_slide)]
 
-    def compose(self, still: Still, step: int) -> Figure:
-        width, height = still.canvas(self.heights)
-        cells = []
-        for letter, part in zip(ascii_lowercase, self._shown(still), strict=False):
-            build, (left, top, across, down) = part.figure or part.panel.figure, part.box
+    def height(self, focus: Focus, width: float) -> float:
+        boxes = [part.box for part in self._shown(focus, width)]
+        return self.heights[width >= NARROW] * sum(down for _, down in _bands(boxes, 1))
+
+    def compose(self, still: Still, step: int, width: float, height: float) -> Figure:
+        parts, cells = self._shown(still.focus, width, is_slide=still.is_slide), []
+        for letter, part, share in zip(ascii_lowercase, parts, _closed_up([x.box for x in parts]), strict=False):
+            build = part.figure or part.panel.printed or part.panel.figure
             assert build is not None
-            title = f"<b>({letter})</b> {part.title(still.focus) if callable(part.title) else part.title}"
-            box = left * width, top * height, across * width, down * height
-            cells.append(Cell(still.frame(part.panel.name, build, step), title, box))
+            title = part.title(still.focus) if callable(part.title) else part.title
+            title = title if still.is_slide else f"<b>({letter})</b> {title}"
+            box = share[0] * width, share[1] * height, share[2] * width, share[3] * height
+            figure = still.frame(part.panel.name, build, step)
+            if part.panel.key:
+                key = Key(part.panel.key(still.focus), box[2], still.focus.style)
+                figure = key.under(figure, box[3] - TITLE_HEIGHT, still.state)
+            cells.append(Cell(figure, title, box))
         return compose(cells, width, height)
+
+
+def _bands(boxes: Sequence[Box], axis: int) -> list[tuple[float, float]]:
+    """The start and the length of each stretch along the axis that has a box. A narrow gap is part of one."""
+    bands: list[tuple[float, float]] = []
+    for start, length in sorted((box[axis], box[axis + 2]) for box in boxes):
+        if bands and start < sum(bands[-1]) + 0.05:
+            bands[-1] = bands[-1][0], max(bands[-1][1], start + length - bands[-1][0])
+        else:
+            bands.append((start, length))
+    return bands
+
+
+def _closed_up(boxes: Sequence[Box]) -> list[Box]:
+    """The boxes take the room of any parts that a run lacks: each row fills the width, and the rows the height."""
+    rows, placed = _bands(boxes, 1), {}
+    total, above = sum(length for _, length in rows), 0.0
+    for start, length in rows:
+        row = [box for box in boxes if start <= box[1] < start + length]
+        left, right = min(box[0] for box in row), max(box[0] + box[2] for box in row)
+        for box in row:
+            top = (above + box[1] - start) / total
+            placed[box] = (box[0] - left) / (right - left), top, box[2] / (right - left), box[3] / total
+        above += length
+    return [placed[box] for box in boxes]
 
 
 def _photo_title(focus: Focus) -> str:
@@ -60,24 +96,29 @@ def _photo_title(focus: Focus) -> str:
 
 
 def _classes_title(focus: Focus) -> str:
-    return f"Zero-shot → {theme.printed_label(focus.label, 16)}"
+    return f"Zero-shot → {theme.printed_label(focus.label, 22)}"
 
 
 _short_classes = partial(classes_figure, name_width=17)
 _ARRANGEMENT = Arrangement(
-    (740, 410),
+    (670, 370),
     in_column=[
-        Part(EVIDENCE, _photo_title, (0, 0, 0.42, 0.265)),
-        Part(CLASSES, _classes_title, (0.45, 0, 0.55, 0.275), _short_classes),
-        Part(MAP, "The views and the path", (0, 0.275, 1, 0.475)),
-        Part(CROPS, "Crops by trust", (0, 0.76, 1, 0.24), partial(crops_figure, count=7)),
+        Part(EVIDENCE, _photo_title, (0, 0, 0.42, 0.29)),
+        Part(CLASSES, _classes_title, (0.45, 0, 0.55, 0.3), _short_classes),
+        Part(MAP, "The views and the path", (0, 0.305, 1, 0.43)),
+        Part(CROPS, "Crops by trust", (0, 0.745, 1, 0.255), partial(crops_figure, count=8)),
     ],
     across=[
-        Part(EVIDENCE, _photo_title, (0, 0, 0.25, 0.53)),
-        Part(CROPS, "Crops by trust", (0, 0.54, 0.25, 0.46)),
-        Part(MAP, "The views and the path", (0.27, 0, 0.445, 1)),
+        Part(EVIDENCE, _photo_title, (0, 0, 0.235, 0.51)),
+        Part(CROPS, "Crops by trust", (0, 0.525, 0.235, 0.475)),
+        Part(MAP, "The views and the path", (0.255, 0, 0.465, 1)),
         Part(CLASSES, _classes_title, (0.735, 0, 0.265, 0.6), _short_classes),
         Part(EFFECTIVE_VIEWS, "Views that count", (0.735, 0.62, 0.265, 0.38)),
+    ],
+    on_slide=[
+        Part(EVIDENCE, _photo_title, (0, 0, 0.23, 0.8)),
+        Part(MAP, "The views and the path", (0.25, 0, 0.465, 1)),
+        Part(CLASSES, _classes_title, (0.74, 0, 0.26, 0.9), _short_classes),
     ],
 )
 PATH_OVERVIEW = Panel(
@@ -87,6 +128,8 @@ PATH_OVERVIEW = Panel(
     needs=PATH,
     compose=_ARRANGEMENT.compose,
     parts=_ARRANGEMENT.panels,
+    fit=_ARRANGEMENT.height,
+    least_width=350,
     table=MAP.table,
     size="double",
     needs_layout=True,

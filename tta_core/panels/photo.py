@@ -19,7 +19,7 @@ from tta_core.run.record import Run
 from tta_core.views import View
 
 HEAT_CELLS = 72  # along the photo's long side
-_KEY_LINE, _KEY_LETTERS = 16, {"wide": 30, "narrow": 17}
+_KEY_LINE = 16
 DARKEST = 0.86
 
 
@@ -64,7 +64,7 @@ def photo_with(
     faded: bool = False,
     boxed: bool = False,
     centre_crop: bool = False,
-    key: Sequence[tuple[str, str]] = (),
+    key: Sequence[str | By] = (),
 ) -> Figure:
     """The views can be pointed at. The overlay is a layout image, and the key goes under the photo."""
     pointable = [index for index in views if run.views[index].kind != "supplied"]
@@ -83,13 +83,7 @@ def photo_with(
     selected = [[_box(view, "black", 4), _box(view, theme.HIGHLIGHT, 2)] for view in run.views]
     outline = [by("view", [both[layer] for both in selected]) for layer in (0, 1)]
     whole = {"source": pictures.faded_photo(run) if faded else pictures.photo(run), "x": 0, "y": 0}
-    names = [
-        {
-            "text": by("screen", {x: _keyed(name, colour, width) for x, width in _KEY_LETTERS.items()}),
-            "yshift": -2 - _KEY_LINE * line,
-        }
-        for line, (name, colour) in enumerate(key)
-    ]
+    names = [{"text": text, "yshift": -2 - _KEY_LINE * line} for line, text in enumerate(key)]
     under = {"xref": "x", "yref": "y domain", "x": 0, "y": 0, "xanchor": "left", "yanchor": "top", "borderpad": 0}
     return theme.figure(
         [centres],
@@ -104,8 +98,13 @@ def photo_with(
     )
 
 
-def _keyed(name: str, colour: str, letters: int) -> str:
-    return f'<span style="color:{colour}">■</span> {theme.class_label(name, letters)}'
+def keyed(label: str, colour: str) -> str:
+    return f'<span style="color:{colour}">■</span> {label}'
+
+
+def photo_height(focus: Focus, width: float, key_lines: int = 0) -> float:
+    across, down = focus.run.photo.size
+    return min(width * min(down / across, 1.2), 480) + _KEY_LINE * key_lines + 2
 
 
 def _on_axes(image: Figure | By) -> Figure | By:
@@ -135,7 +134,8 @@ PHOTO = Panel(
     needs=PATH,
     figure=_lit_figure,
     table=lambda focus, step: grid_rows(heat(focus.run, focus.path.trust[step].numpy()), "row", "column", "heat"),
-    heights=(270, 480),
+    fit=photo_height,
+    least_width=110,
     needs_photo=True,
 )
 PLAIN = Panel(
@@ -145,7 +145,8 @@ PLAIN = Panel(
     needs=PATH,
     figure=plain_figure,
     table=lambda focus, step: box_rows(focus.run, range(len(focus.run.views))),
-    heights=(270, 480),
+    fit=photo_height,
+    least_width=110,
     needs_photo=True,
 )
 BOX = Panel(
@@ -155,6 +156,7 @@ BOX = Panel(
     needs=NOTHING,
     figure=lambda focus: photo_with(focus.run, range(len(focus.run.views))),
     table=lambda focus, step: box_rows(focus.run, range(len(focus.run.views))),
-    heights=(270, 480),
+    fit=photo_height,
+    least_width=110,
     needs_photo=True,
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tta_core.errors import InputError
-from tta_core.panels import classes, compare, evidence, filmstrip, galleries, overview, photo, plane, steps
+from tta_core.panels import classes, compare, evidence, filmstrip, galleries, overview, photo, plane, steps, teaser
 from tta_core.panels.focus import Focus, by_interest
 from tta_core.panels.map import MAP
 from tta_core.panels.mta import MTA_RESULT, affinity, climb, grid, template_votes
@@ -22,6 +22,7 @@ PANELS = {
         plane.PLANE,
         *(
             overview.PATH_OVERVIEW,
+            teaser.TEASER,
             filmstrip.FILMSTRIP,
             MAP,
             evidence.EVIDENCE,
@@ -47,12 +48,13 @@ STORIES: list[tuple[Need, Callable[[Focus], dict[str, Any]]]] = [  # a later one
     (NOTHING, compare.compare_story),
 ]
 FOR_A_FILE = (plane.PLANE, overview.PATH_OVERVIEW, noise_overview.OVERVIEW, classes.CLASSES)
+FOR_PHOTOS = (teaser.TEASER,)
 FOR_A_PLOT = (plane.PLANE, MAP, noise_overview.OVERVIEW, classes.CLASSES)
 
 
 def panel_named(name: str) -> Panel:
-    if name not in PANELS:
-        raise InputError(f"Unknown panel {name!r}. Choose from {', '.join(PANELS)}.")
+    if not isinstance(name, str) or name not in PANELS:
+        raise InputError(f"Unknown panel {name!r:.60}. Choose from {', '.join(PANELS)}.")
     return PANELS[name]
 
 

@@ -1,44 +1,23 @@
-"""One finished picture of a run: a panel, of one method, at one step and one size."""
+"""One panel of one run and one method, with its choices checked."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from tta_core.errors import InputError
-from tta_core.figures import theme
 from tta_core.figures.live import Figure, resolve
+from tta_core.figures.palette import Colouring
 from tta_core.methods.roster import NO_METHOD
+from tta_core.panels.choices import Choices
 from tta_core.panels.focus import MAX_CALLOUTS, Focus, by_interest, drawn_beside
-from tta_core.panels.options import OPTIONS, SIZES, SLIDE_HEIGHT
+from tta_core.panels.options import OPTIONS
 from tta_core.panels.panel import Panel
+from tta_core.projection import Points
 from tta_core.run.record import Run
 from tta_core.settings import Spec, whole_number
-from tta_core.viewpoint import Zoom
 
 MAX_FRAMES = 8
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choices:
-    """How to draw a panel. `options` picks from `OPTIONS`."""
-
-    method: str | None = None
-    against: str | None = None
-    size: str | None = None
-    step: int | None = None  # None is the last
-    steps: Sequence[int] = ()  # of a filmstrip
-    view: int | None = None
-    for_class: str | int | None = None
-    rival: str | int | None = None
-    callouts: Sequence[int] = ()
-    zooms: Mapping[str, Zoom] = field(default_factory=dict)  # by panel
-    options: Mapping[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, **keywords: Any) -> "Choices":
-        """The keywords are fields, or options."""
-        own = {name: keywords.pop(name) for name in list(keywords) if name in cls.__dataclass_fields__}
-        return replace(cls(options=keywords), **own)
+_KINDS_OF_TRACE = {"text": "labels", "markers+text": "labels", "lines+markers": "lines", "bar": "bars"}
 
 
 def _choice(label: str, value: object, choices: Mapping[str, Any]) -> str:
@@ -63,30 +42,30 @@ def focus_for(run: Run, panel: Panel, method: str | None = None, against: str | 
 
 
 class Still:
-    """Checked choices for a panel. Its figures are built once, however many steps are drawn."""
+    """Its figures are built once, however many steps are drawn."""
 
-    def __init__(self, run: Run, panel: Panel, choices: Choices) -> None:
-        if unknown := choices.options.keys() - OPTIONS.keys():
-            raise InputError(f"Unknown option {min(unknown)!r}. Choose from {', '.join(OPTIONS)}.")
+    def __init__(
+        self,
+        run: Run,
+        panel: Panel,
+        choices: Choices,
+        *,
+        defaults: Mapping[str, str] | None = None,
+        colouring: Colouring | None = None,
+        layout: tuple[Points, Points] | None = None,
+    ) -> None:
+        """`defaults` are for the options. A `layout` is this run's part of a shared one, and the whole."""
         focus = focus_for(run, panel, choices.method, choices.against)
         self.run, self.panel, self.choices, self.last_step = run, panel, choices, panel.last_step(focus)
-        size = choices.size or (panel.size if panel.compose else None)
-        self.size = size and _choice("Size", size, SIZES)
         self.step = self.last_step if choices.step is None else whole_number("Step", choices.step, self.last_step)
         if len(choices.callouts) > (MAX_CALLOUTS if run.has_photo else 0):
             raise InputError(f"A map has room for {MAX_CALLOUTS} callouts, and they need a photo.")
         if len(choices.steps) > MAX_FRAMES:
             raise InputError(f"A filmstrip has room for {MAX_FRAMES} steps.")
-        defaults = {name: next(iter(values)) for name, values in OPTIONS.items()}
-        if self.size:  # shapes tell the classes apart in greyscale too
-            defaults |= {
-                "marks": "shapes",
-                "names": "key",
-                "screen": "narrow" if size == "column" or panel.compose else "wide",
-            }
+        options = {name: next(iter(values)) for name, values in OPTIONS.items()} | dict(defaults or {})
         self.state: dict[str, Any] = {
             name: _choice(name.capitalize(), value, OPTIONS[name])
-            for name, value in (defaults | dict(choices.options)).items()
+            for name, value in (options | dict(choices.options)).items()
         }
         self.state["view"] = whole_number("View", choices.view or 0, len(run.views) - 1)
         self.state["selection"] = "hidden" if choices.view is None else "shown"
@@ -95,6 +74,7 @@ class Still:
         if run.patches and (chosen := [*contrast[0], *contrast[1]]):
             run.patch_margins(chosen[0], chosen[-1])  # it says so if either has none
         projection = self.state["projection"]
+        has_map = panel.needs_layout and focus.trace.path
         self.focus = replace(
             focus,
             view=None if choices.view is None else self.state["view"],
@@ -103,25 +83,24 @@ class Still:
             options=self.state,
             callouts=[whole_number("A callout", view, len(run.views) - 1) for view in choices.callouts],
             frames=[whole_number("Step", step, self.last_step) for step in choices.steps],
-            layouts={projection: run.layout(projection)} if panel.needs_layout else {},
+            layouts={projection: layout[0] if layout else run.layout(projection)} if has_map else {},
+            extent=layout[1] if layout and has_map else None,
+            style=choices.style,
+            colouring=colouring,
         )
         self._built: dict[str, Figure] = {}
 
-    def draw(self, step: int | None = None) -> Figure:
-        step, panel = self.step if step is None else step, self.panel
-        if panel.compose:
-            figure = panel.compose(self, step)
-        else:
-            assert panel.figure is not None
-            figure = self.frame(panel.name, panel.figure, step)
-            if self.size:
-                heights = panel.heights(self.focus) if callable(panel.heights) else panel.heights
-                figure["layout"] |= dict(zip(("width", "height"), self.canvas(heights), strict=True))
-        if self.size:  # so that no letter touches the edge; a slide has no page around it
-            margin, border = figure["layout"]["margin"], 10 if self.size == "slide" else 2
-            figure["layout"]["margin"] = margin | {side: margin[side] + border for side in "lrtb"}
-        figure["layout"] |= {"template": {}, "paper_bgcolor": resolve(theme.PAPER, self.state)}
-        return figure
+    @property
+    def is_slide(self) -> bool:
+        return self.choices.size == "slide"
+
+    def draw(self, step: int, room: tuple[float, float] = (0, 0)) -> Figure:
+        """Only a panel of several parts needs to know its `room`, in pixels. In print, a key is drawn apart."""
+        if self.panel.compose:
+            return self.panel.compose(self, step, *room)
+        build = (self.panel.printed if self.choices.size else None) or self.panel.figure
+        assert build is not None
+        return self.frame(self.panel.name, build, step)
 
     def frame(self, name: str, build: Callable[[Focus], Figure], step: int) -> Figure:
         if name not in self._built:
@@ -129,8 +108,13 @@ class Still:
         figure = resolve(self._built[name], self.state | {self.panel.needs.clock or "step": step})
         if zoom := self.choices.zooms.get(name):
             figure["layout"]["xaxis"]["range"], figure["layout"]["yaxis"]["range"] = map(list, zoom)
-        return figure
+        return named(name, figure)
 
-    def canvas(self, heights: tuple[int, int]) -> tuple[int, int]:
-        assert self.size
-        return SIZES[self.size].pixels, {"column": heights[0], "double": heights[1], "slide": SLIDE_HEIGHT}[self.size]
+
+def named(part: str, figure: Figure) -> Figure:
+    """Every trace gets a name, by which Plotly's `selector` finds it."""
+    for trace in figure["data"]:
+        kind = trace.get("mode", trace["type"])
+        trace.setdefault("showlegend", False)
+        trace.setdefault("name", trace.get("uid") or f"{part} {_KINDS_OF_TRACE.get(kind, kind)}")
+    return figure

@@ -9,10 +9,10 @@ import numpy as np
 
 from tta_core.export import FORMATS
 from tta_core.figures import pictures
+from tta_core.figures.sheet import SIZES
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import AT_PAPERS_SETTINGS
 from tta_core.methods.roster import Roster, flat_names
-from tta_core.panels.options import SIZES
 from tta_core.panels.registry import PANELS
 from tta_core.plane import SCENES
 from tta_core.run.file import load_photo

@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from tta_core.errors import InputError
-from tta_core.export import FORMATS, export, for_export, format_of, standalone
+from tta_core.export import FORMATS, export, format_of, standalone
 from tta_core.export.captions import caption
-from tta_core.export.pictures import for_print
+from tta_core.export.plate import Plate
 from tta_core.learn.deck import deck
+from tta_core.panels.choices import Choices
 from tta_core.panels.options import OPTIONS
 from tta_core.panels.panel import Panel
 from tta_core.panels.registry import panel_named
-from tta_core.panels.still import Choices
 from tta_core.projection import umap_is_warming
 from tta_core.run.file import SUFFIX, pack_run
 from tta_core.run.record import Run
@@ -32,8 +32,8 @@ class Downloads:
 
     def preview(self, request: Request, holdings: Holdings) -> dict[str, Any]:
         run = _shown(request, holdings, whole=False)
-        still = for_export(run, *_as_seen(request, run))
-        return {"figure": for_print(still), "caption": caption(still)}
+        plate = Plate([run], *_as_seen(request, run))
+        return {"figure": plate.draw(), "caption": caption(plate)}
 
     def story(self, request: Request, holdings: Holdings) -> str:
         return story_json(*_told_on(request, holdings))
@@ -82,7 +82,7 @@ def _as_seen(request: Request, run: Run) -> tuple[Panel, Choices]:
     if not panel.needs.is_met(focus):
         raise InputError("This method has no result yet, so there is no such figure to export.")
     step = getattr(view, panel.needs.clock) if panel.needs.clock else None
-    options = {name: value for name, value in view.options.items() if name in OPTIONS}
+    options = {name: value for name, value in view.options.items() if name in OPTIONS.keys() - {"theme", "screen"}}
     if options.get("marks") == "dots":  # a print has shapes for them, which also read in grey, and a key to those
         del options["marks"]
         options.pop("names", None)

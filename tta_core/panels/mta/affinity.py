@@ -23,7 +23,7 @@ def _figure(focus: Focus) -> Figure:
         "zmin": 0,
         "zmax": max(rounded(w.max(), 3), 0.01),
         "colorscale": theme.AMOUNT_SCALE,
-        "colorbar": theme.colour_bar("affinity w"),
+        "colorbar": theme.colour_bar("affinity w", x=1.02, y=0.5, len=1),
         "hoverinfo": "none",
         "meta": {"view_of_row": order},
     }
@@ -42,7 +42,7 @@ def _figure(focus: Focus) -> Figure:
         xaxis=hidden_axis(range=[2 * gutter, count - 0.5], constrain="domain", constraintoward="right"),
         yaxis=hidden_axis(range=[count - 0.5, 2 * gutter], constrain="domain", scaleanchor="x"),
         shapes=by("selection", {"shown": [band], "hidden": []}),
-        margin=theme.margin(top=4, bottom=6),
+        margin=theme.margin(top=4, bottom=6, right=0 if focus.is_live else 58),
     )
 
 

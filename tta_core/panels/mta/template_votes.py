@@ -23,7 +23,7 @@ def _figure(focus: Focus) -> Figure:
         labels(
             [0] * len(best),
             above,
-            [theme.class_label(run.class_names[index]) for index in best],
+            [focus.class_label(index, 30) for index in best],
             "middle right",
             font(),
         ),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tta_core.figures import pictures, theme
+from tta_core.figures import pictures
 from tta_core.figures.live import Asset, Figure, by, data_uri
 from tta_core.figures.theme import percent
 from tta_core.panels.focus import Focus
@@ -27,13 +27,15 @@ def _figure(focus: Focus) -> Figure:
 
     def answer(embedding: Any) -> str:
         score, top = run.embeddings.probabilities(embedding).max(0)
-        return f"{theme.class_label(run.class_names[int(top)], 9)}<br>{percent(float(score))}"
+        return "<br>".join([percent(float(score)), *focus.class_lines(int(top), 58)])
 
     def noisy(view: int, noise: Any, gain: int) -> str:
         added = np.asarray(run.picture(view)) + 255 * gain * noise.transpose(1, 2, 0)
         return data_uri(Image.fromarray(added.clip(0, 255).round().astype(np.uint8)))
 
     without = [(exact[view], answer(trace.without_noise(run.embeddings)[view])) for view in views]
+    every = [*run.embeddings.views[views], *trace.selected_embeddings[:, :VIEWS_SHOWN].flatten(0, 1)]
+    lines = 1 + max(answer(embedding).count("<br>") for embedding in every)
     noises = list(zip(noises_of(focus), trace.noise.numpy(), strict=True))
 
     def both_rows(gain: int, title: str) -> Figure:
@@ -50,8 +52,8 @@ def _figure(focus: Focus) -> Figure:
             )
             for place, view in enumerate(views)
         ]
-        figure = gallery({"without the noise": without, title: with_noise}, 2.1)
-        figure["layout"]["margin"]["b"] = 33
+        figure = gallery({"without the noise": without, title: with_noise}, 1.5 + 0.27 * lines)
+        figure["layout"]["margin"]["b"] = 5 + 14 * lines
         return figure
 
     gain = amplification(focus)
@@ -69,5 +71,5 @@ TUNING_VIEWS = Panel(
     needs=TNT_RESULT,
     figure=_figure,
     table=prediction_rows,
-    heights=(220, 410),
+    heights=(256, 460),
 )

@@ -1,5 +1,6 @@
 """TNT on the photo: what the noise did to the tuning views' evidence, and where its gradient is strong."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,11 +9,11 @@ from torch import Tensor
 
 from tta_core.evidence import Canvas
 from tta_core.figures import overlays, theme
-from tta_core.figures.live import Asset, Figure, digest
+from tta_core.figures.live import Asset, By, Figure, digest
 from tta_core.panels.evidence import LIMITS, Contrast
 from tta_core.panels.focus import Focus
 from tta_core.panels.panel import Need, Panel
-from tta_core.panels.photo import photo_with
+from tta_core.panels.photo import keyed, photo_with
 from tta_core.panels.rows import grid_rows
 from tta_core.panels.tnt import TNT_RESULT, tnt_of
 from tta_core.panels.tnt.tuning_views import boxes_figure, tuning_views
@@ -42,16 +43,17 @@ def _contrast(focus: Focus) -> Contrast:
     return Contrast.of(focus.palette, *classes.tolist())
 
 
-def _over_photo(focus: Focus, values: Tensor, colours: tuple[str, str], key: list[tuple[str, str]]) -> Figure:
+def _over_photo(focus: Focus, values: Tensor, colours: tuple[str, str], key: Sequence[str | By]) -> Figure:
     run, picture = focus.run, partial(overlays.signed, values, overlays.full_strength(values), colours)
     overlay = {"source": Asset(f"noise-on-photo-{digest(values, colours)}", picture), "x": 1e-6, "y": 0}
     overlay |= {"sizex": run.photo.width, "sizey": run.photo.height}
-    return photo_with(run, tuning_views(focus), overlay=overlay, faded=True, boxed=True, key=key)
+    shown = key if "classes" in focus.style.keys else []
+    return photo_with(run, tuning_views(focus), overlay=overlay, faded=True, boxed=True, key=shown)
 
 
 def _shift_figure(focus: Focus) -> Figure:
     contrast = _contrast(focus)
-    return _over_photo(focus, _shift(focus), contrast.colours, contrast.key(focus.run))
+    return _over_photo(focus, _shift(focus), contrast.colours, contrast.key(focus))
 
 
 def _shift_caption(focus: Focus) -> str:
@@ -85,7 +87,7 @@ GRADIENT = Panel(
     caption="The size of the loss's gradient on the tuning views, each laid in its box, as a mean over the steps",
     needs=_recorded("gradient_sizes", "gradient"),
     figure=lambda focus: _over_photo(
-        focus, _gradient(focus), (_GRADIENT_COLOUR, theme.OTHER_COLOUR), [("strong gradient", _GRADIENT_COLOUR)]
+        focus, _gradient(focus), (_GRADIENT_COLOUR, theme.OTHER_COLOUR), [keyed("strong gradient", _GRADIENT_COLOUR)]
     ),
     table=lambda focus, step: grid_rows(_gradient(focus), "row", "column", "gradient"),
     placeholder=boxes_figure,

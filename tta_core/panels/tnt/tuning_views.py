@@ -87,14 +87,15 @@ def _view_classes_figure(focus: Focus) -> Figure:
         "hoverinfo": "none",
         "meta": {"view_of_column": views},
     }
-    names = [theme.class_label(run.class_names[index], 15) for index in classes]
+    names = [focus.class_label(x, 15) if focus.is_live else "<br>".join(focus.class_lines(x, 100)) for x in classes]
+    left = 20 if focus.is_live else 108  # among other parts, an axis cannot make room for itself
     return theme.figure(
         [table],
         xaxis=theme.axis("view", tickvals=list(range(len(views))), ticktext=list(map(str, views)), showgrid=False),
         yaxis=theme.axis(
             tickvals=list(range(len(classes))), ticktext=names, autorange="reversed", showgrid=False, automargin=True
         ),
-        margin=theme.margin(left=20, top=4, bottom=36),
+        margin=theme.margin(left=left, top=4, bottom=36),
     )
 
 

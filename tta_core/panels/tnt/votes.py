@@ -30,7 +30,7 @@ def _votes_figure(focus: Focus) -> Figure:
     titles = ("<b>Zero-shot</b>", "<b>No noise</b>", f"<b>TNT, {settings.note}</b>")
     kinds = ("probability", "vote share", "vote share" if trace.finished else "not yet")
     starts = [column * _COLUMN for column in range(3)]
-    names = [theme.class_label(run.class_names[index], 44) for index in classes]
+    names = [focus.class_label(index, 44) for index in classes]
     data = [
         labels(starts, [-0.85] * 3, titles, "middle right", font()),
         labels(starts, [-0.42] * 3, kinds, "middle right", font(SMALL_SIZE, MUTED)),
@@ -85,7 +85,7 @@ def _sweep_figure(focus: Focus, x: Sequence[float], rules: Rules, x_axis: Figure
             rounded(shares[:, index]),
             "lines",
             line={"color": palette(index), "width": 2, "dash": dash},
-            name=theme.class_label(run.class_names[index], 18),
+            name=focus.class_label(index, 18),
             hoverinfo="x+y",
         )
         for index, dash in zip(leading_classes(shares, 3, trace.votes), ("solid", "dash", "dot"), strict=False)
