@@ -73,7 +73,7 @@ def rows(run, panel, **choices):
         *((panel, "column", 234) for panel in NAMES if "photo" not in panel and panel != "box"),
         *(
             (panel, size, points)
-            for panel in ("mta-overview", "tnt-overview", "filmstrip")
+            for panel in ("mta-overview", "tnt-overview", "filmstrip", "teaser")
             for size, points in (("double", 495), ("slide", 960))
         ),
     ],
@@ -102,7 +102,7 @@ def test_the_noise_is_printed_pixel_for_pixel():
 
 @pytest.mark.browser
 def test_png_and_svg_have_their_printed_size_on_white(tmp_path):
-    save_figure(RUN, tmp_path / "map.PNG", "map", theme="dark", callouts=[3, 30])
+    save_figure(RUN, tmp_path / "map.PNG", "map", callouts=[3, 30])
     picture = Image.open(tmp_path / "map.PNG")
     assert (picture.width, round(picture.info["dpi"][0]), picture.convert("RGB").getpixel((0, 0))) == (
         1950,

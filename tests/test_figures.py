@@ -174,7 +174,7 @@ def test_class_names_stay_text_in_labels():
         ({"panel": "pie"}, "Choose from .*mta-overview"),
         ({"step": 999}, "from 0 to"),
         ({"colour": "red"}, "class, inlierness"),
-        ({"font": "1"}, "Unknown option"),
+        ({"fonts": "1"}, "Unknown option"),
     ],
 )
 def test_a_bad_request_is_named(run, options, message):

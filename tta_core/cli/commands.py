@@ -1,4 +1,4 @@
-"""What each command does, but for `run` and those that publish."""
+"""What each command does, but for `run`, `figure` and those that publish."""
 
 import json
 import sys
@@ -13,20 +13,15 @@ from tta_core.errors import InputError
 from tta_core.evaluation import evaluate as evaluation
 from tta_core.evaluation import tables, training
 from tta_core.evaluation.bars import progress_bars
-from tta_core.evaluation.chart_files import save_results_figure
 from tta_core.evaluation.datasets_table import column_names, table_of
 from tta_core.evaluation.store import EMBEDDINGS
 from tta_core.evaluation.team import is_leader
-from tta_core.export import default_panel, format_of, save_figure
 from tta_core.inputs.folders import read_folder
 from tta_core.inputs.sources import read_dataset
 from tta_core.methods.base import Method
-from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHODS, STREAMS
+from tta_core.methods.built_in import DEFAULT_METHODS
 from tta_core.progress import OnProgress
-from tta_core.run.file import load_run
-from tta_core.run.pipeline import solved
 
-FIGURE_OPTIONS = ("projection", "colour", "marks", "zoom")
 MODEL_OPTIONS = ("model", "precision", "device")
 
 
@@ -39,40 +34,6 @@ def serve(options: Namespace) -> None:
 
     methods = offered(asked_methods(options), given_settings(options))
     serve(methods=methods, **given(options, ("host", "port", "root_path", "results", *MODEL_OPTIONS)))
-
-
-def figure(options: Namespace) -> None:
-    if Path(options.run).is_dir():
-        _results_figure(options)
-        return
-    if options.baseline:
-        raise InputError("--baseline is for an evaluation's figure. For a run's, use --against.")
-    for path in options.output:
-        format_of(path)
-        check_destination(path, [options.run])
-    stored = load_run(options.run)
-    named = {role: method_from(text) for role, text in given(options, ("method", "against")).items()}
-    # A built-in method keeps the run's settings, so one that is given with others is a second use of it.
-    recipe, names = stored.recipe.asking([*named.values(), *BUILT_IN], given_settings(options))
-    choices = dict(zip(named, names, strict=False))
-    recipe.methods.with_baselines(x for x in choices.values() if x in recipe.methods or x in STREAMS)  # as in `serve`
-    has_own = any(method.name in stored.traces for method in recipe.methods.added)
-    wanted = [name for name in choices.values() if name in recipe.methods.quick]
-    result = solved(stored, wanted if has_own else [*wanted, *DEFAULT_METHODS], recipe)
-    choices |= given(options, ("size", "step", "steps", "view", "for_class", "rival", "callouts", *FIGURE_OPTIONS))
-    for path in options.output:
-        usual = default_panel([result if named else stored], format_of(path), choices.get("method"))
-        save_figure(result, path, options.panel or usual.name, **choices)
-
-
-def _results_figure(options: Namespace) -> None:
-    for_a_run = given(options, ("step", "steps", "view", "callouts", *FIGURE_OPTIONS)) | given_settings(options)
-    if for_a_run:
-        raise InputError(f"The option {next(iter(for_a_run))} is for a run's figure, and not for an evaluation's.")
-    choices = given(options, ("method", "size"))
-    for path in options.output:
-        check_destination(path, [Path(options.run, f"report{path.suffix}")])
-        save_results_figure(options.run, path, options.panel, baseline=options.baseline or options.against, **choices)
 
 
 def evaluate(options: Namespace) -> None:

@@ -5,18 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tta_core.cli import classifying, commands, publishing
+from tta_core.cli import classifying, commands, figures, publishing
 from tta_core.cli.flags import add_groups, add_methods, add_specs
 from tta_core.cli.methods import FORMS, method_from
 from tta_core.evaluation.training import TrainingSettings
-from tta_core.export import FORMATS
-from tta_core.figures.sheet import SIZES
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import BUILT_IN, DEFAULT_METHOD, STREAMS
 from tta_core.model.device import PRECISIONS
 from tta_core.model.loading import DEFAULT_MODEL, OPENAI_MODELS
-from tta_core.panels.options import OPTIONS
-from tta_core.panels.registry import PANELS
 from tta_core.run.file import SUFFIX
 from tta_core.run.recipe import Recipe
 
@@ -58,27 +54,8 @@ def grammar(offered: Recipe) -> argparse.ArgumentParser:
     saving = f"write the run to this file, such as photo{SUFFIX}, or each photo's run into this folder"
     run.add_argument("--save", type=Path, metavar="RUN|DIR", help=saving)
 
-    figure = command("figure", commands.figure, "export a figure or its numbers from a saved run or an evaluation")
-    figure.add_argument("run", metavar="RUN|RESULTS", help="a run file, or an evaluation's folder")
-    suffixes = f"ends in .{', .'.join(FORMATS)}; repeat for several"
-    figure.add_argument("-o", "--output", action="append", required=True, type=Path, metavar="OUT", help=suffixes)
-    panels = f"{', '.join(PANELS)} (default: an overview). For results: curve, stream, reliability, classes, time"
-    figure.add_argument("--panel", metavar="NAME", help=panels)
-    figure.add_argument("--size", choices=SIZES, help="(default: column; double for an overview; slide for a film)")
-    figure.add_argument("--step", type=int, metavar="N", help="a row of the trace (default: the last)")
-    figure.add_argument("--steps", type=int, nargs="+", metavar="N", help="the frames of a filmstrip")
-    figure.add_argument("--for-class", metavar="NAME", help="the class that the evidence is for (default: the answer)")
-    figure.add_argument("--rival", metavar="NAME", help="and the class that it is against")
-    figure.add_argument("--view", type=int, metavar="N", help="mark this view")
-    figure.add_argument(
-        "--callout", type=int, action="append", dest="callouts", metavar="N", help="show this view's crop"
-    )
-    for name in commands.FIGURE_OPTIONS:
-        figure.add_argument(f"--{name}", choices=OPTIONS[name])
-    figure.add_argument("--method", metavar="METHOD", help=f"the one to draw: {FORMS} (default: the run's own)")
-    figure.add_argument("--against", metavar="METHOD", help="a second path for the map, or none")
-    add_groups(figure, ("compare", "edits", "map"), "the run's own")
-    add_methods(figure, [method for method in offered.methods.owners if method.is_quick], "the run's own")
+    figure = command("figure", figures.figure, "export a figure or its numbers from saved runs or an evaluation")
+    figures.add_arguments(figure, offered)
 
     evaluate = command("evaluate", commands.evaluate, "measure methods on labelled images")
     sources = "a folder for each class, a label file, Parquet or embeddings (default: what --out has stored)"

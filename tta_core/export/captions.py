@@ -44,9 +44,12 @@ def _of_several(plate: "Plate") -> str:
     described = [[*(_opening(x) if x.panel.frames else []), *_description(x, plate)] for x in stills]
     if plate.is_joint:
         described = [[_joint(plate)]] * 2
-        names = [f"With {label} ({look}):" for label, look in zip(plate.labels, ("filled", "hollow"), strict=True)]
+        names = [f"{look}, {label}:" for label, look in zip(plate.labels, ("Filled", "Hollow"), strict=True)]
     elif plate.labels:
-        names = [f"({letter}) {label}:" for letter, label in zip(ascii_lowercase, plate.labels, strict=False)]
+        names = [
+            f"({letter}) {label}:" if label else f"({letter})"
+            for letter, label in zip(ascii_lowercase, plate.labels, strict=False)
+        ]
     else:
         names = [f"Row {number}:" for number in range(1, len(stills) + 1)]
     parts, settings = _common(described), _common(facts)

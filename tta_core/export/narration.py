@@ -9,6 +9,7 @@ from tta_core.methods.built_in import REFERENCE
 from tta_core.panels.headline import headline
 from tta_core.panels.registry import STORIES
 from tta_core.panels.still import Still
+from tta_core.panels.tnt import tnt_of
 from tta_core.run.record import RIGHT
 from tta_core.viewpoint import MAP_TAB, PLANE_TAB
 
@@ -48,7 +49,8 @@ class Narration:
 
 
 def _story_of(still: Still) -> dict[str, Any]:
-    tab, focus, story = still.panel.needs.tab, replace(still.focus, layouts={}), {}
+    tab, focus = still.panel.needs.tab, replace(still.focus, layouts={})
+    story: dict[str, Any] = {}
     for need, tell in STORIES:
         if need.tab == (MAP_TAB if tab == PLANE_TAB else tab) and need.is_met(focus):
             story |= tell(focus)
@@ -58,5 +60,5 @@ def _story_of(still: Still) -> dict[str, Any]:
 def _answer(still: Still, step: int) -> str:
     focus = still.focus
     if still.panel.needs.clock != "step":
-        return f"loss {focus.trace.loss[min(step, still.last_step)]:.3g}"
+        return f"loss {tnt_of(focus)[1].loss[min(step, still.last_step)]:.3g}"
     return f"“{focus.class_name(int(focus.step_scores[min(step, still.last_step)].argmax()))}”"

@@ -65,7 +65,7 @@ class Plate:
     def __init__(self, runs: Sequence[Run], panel: Panel, choices: Choices, *, is_animated: bool = False) -> None:
         runs, choices = _prepared(runs, panel, choices)
         self.panel, self.choices, self.style = panel, choices, choices.style
-        self._shares_a_layout = panel.needs_layout and joint.are_comparable(runs)
+        self._shares_a_layout = panel is MAP and choices.joint is not False and joint.are_comparable(runs)
         self.is_joint = self._is_joint(runs)
         usual = "double" if len(runs) > 1 and not self.is_joint else panel.size
         self.sheet = Sheet.of(choices.size or ("slide" if is_animated else usual), choices.style)
@@ -83,13 +83,13 @@ class Plate:
         choices, options = self.choices, self.choices.options
         is_plain = options.get("colour", "class") in ("class", "outcome") and options.get("marks") != "crops"
         is_plain &= not (choices.callouts or choices.against or choices.columns) and choices.view is None
-        is_possible = self.panel is MAP and len(runs) == 2 and self._shares_a_layout and is_plain
+        is_possible = len(runs) == 2 and self._shares_a_layout and is_plain
         if choices.joint and not is_possible:
             raise InputError(
                 "A joint map needs the map panel and two runs of one photo from one model. "
                 "It colours by class, and has no room for crops, a marked view or a second method."
             )
-        return is_possible and choices.joint is not False
+        return is_possible
 
     def _columns_for(self, count: int) -> int:
         if self.panel.spread or self.is_joint:
@@ -109,7 +109,10 @@ class Plate:
         choices = replace(choices, size=self.sheet.size, against="none" if self.is_joint else choices.against)
         colouring, lasts = several.colouring_of(focuses, choices.style), list(map(panel.last_step, focuses))
         step = max(lasts) if choices.step is None else whole_number("Step", choices.step, max(lasts))
-        layouts = joint.joint_layouts(runs, choices.options.get("projection", "umap")) if self._shares_a_layout else []
+        layouts = []
+        if self._shares_a_layout:
+            printed["projection"] = joint.usual_projection(runs)
+            layouts = joint.joint_layouts(runs, choices.options.get("projection", printed["projection"]))
         return [
             Still(
                 run,
@@ -163,5 +166,6 @@ class Plate:
 
     def table(self) -> Rows:
         for place, still in enumerate(self.stills):
-            run = {"run": self.labels[place] if self.labels else place + 1} if len(self.stills) > 1 else {}
+            run: dict[str, object] = {"run": place + 1} if len(self.stills) > 1 else {}
+            run |= {"run_label": self.labels[place]} if any(self.labels) else {}
             yield from (run | row for row in self.panel.table(still.focus, still.step))

@@ -11,6 +11,7 @@ from tta_core.figures.palette import Colouring
 from tta_core.figures.style import Style
 from tta_core.inputs.classes import index_of, spoken
 from tta_core.methods.built_in import REFERENCE
+from tta_core.methods.common import top_classes
 from tta_core.panels.focus import Focus
 from tta_core.panels.joint import is_one_photo
 from tta_core.run.record import Run
@@ -37,8 +38,8 @@ def usual_labels(focuses: Sequence[Focus]) -> list[str]:
         return [
             focus.class_name(focus.run.class_index(focus.run.recipe.compare.true_class))
             if focus.run.has_true_class
-            else f"run {number}"
-            for number, focus in enumerate(focuses, 1)
+            else ""
+            for focus in focuses
         ]
     facts = list(map(_facts, focuses))
     differing = [name for name in facts[0] if len({each.get(name) for each in facts}) > 1]
@@ -50,7 +51,7 @@ def _facts(focus: Focus) -> dict[str, str]:
     run, views = focus.run, focus.run.recipe.views
     facts = {"model": run.provenance.model, "method": focus.label, "corruption": "clean"}
     if views.corruption != "none":
-        facts["corruption"] = f"{CORRUPTIONS[views.corruption].label.lower()} at severity {views.severity}"
+        facts["corruption"] = f"{CORRUPTIONS[views.corruption].label} at severity {views.severity}"
     facts |= {name: spec.stated(getattr(views, name)) for name, spec in views.specs().items() if name not in facts}
     del facts["severity"]
     facts |= {
@@ -65,7 +66,7 @@ def _facts(focus: Focus) -> dict[str, str]:
 def by_own_names(pairs: Mapping[str, str], runs: Sequence[Run]) -> dict[str, str]:
     """With each class spelt as the runs spell it. It may be given as it is printed, without its parenthesis."""
     names = list(dict.fromkeys(name for run in runs for name in run.class_names))
-    found = {}
+    found: dict[str, str] = {}
     for given, value in pairs.items():
         short = [name for name in names if spoken(name.partition(" (")[0]) == spoken(given)]
         exact = [name for name in short if spoken(name) == spoken(given)]
@@ -77,7 +78,8 @@ def renamed(run: Run, printed: Mapping[str, str]) -> Run:
     """Classes of one name count as one, so a new name must be no other class's."""
     if not printed:
         return run
-    names, owners = [printed.get(name, name) for name in run.class_names], {}
+    names = [printed.get(name, name) for name in run.class_names]
+    owners: dict[str, str] = {}
     for old, new in zip(run.class_names, names, strict=True):
         if spoken(owners.setdefault(spoken(new), old)) != spoken(old):
             raise InputError(f"“{owners[spoken(new)]}” and “{old}” would both be printed as “{new}”.")
@@ -91,5 +93,10 @@ def renamed(run: Run, printed: Mapping[str, str]) -> Run:
 def colouring_of(focuses: Sequence[Focus], style: Style) -> Colouring:
     if len(focuses) == 1 and not style.class_colours:
         return Colouring(style.colours)
-    answers = [(focus.run, [focus.trace.answer, focus.run.trace(REFERENCE).answer]) for focus in focuses]
-    return Colouring.shared(answers, style.colours, style.class_colours)
+    return Colouring.shared([(focus.run, _contenders(focus)) for focus in focuses], style.colours, style.class_colours)
+
+
+def _contenders(focus: Focus) -> list[int]:
+    """The answer, and zero-shot's or else the runner-up."""
+    ranked = [focus.trace.answer, focus.run.trace(REFERENCE).answer, *top_classes(focus.trace.scores, 2).tolist()]
+    return list(dict.fromkeys(ranked))[:2]

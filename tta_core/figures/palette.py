@@ -28,13 +28,12 @@ class Colouring:
         first = dict.fromkeys([*(run.class_names[index] for run, own in answers for index in own), *chosen])
         leaders = [[run.class_names[x] for x in (*own, *Palette(run).colours)] for run, own in answers]
         order = list(dict.fromkeys(chain(first, filter(None, chain(*zip_longest(*leaders))))))
-        free = [colour for colour in colours if colour not in chosen.values()]
         order = order[: min(max(len(CLASS_COLOURS), len(first), 3 * len(answers)), len(SYMBOLS) - 1)]
         shapes: dict[str, int] = {}
         for name in order:  # the plainest shape that no other class has in the same run
             taken = {shapes.get(other) for own in leaders if name in own for other in own}
             shapes[name] = next(shape for shape in range(len(SYMBOLS)) if shape not in taken)
-        return cls(free if len(free) > 1 else colours, order, chosen, list(shapes.values()))
+        return cls(colours, order, chosen, list(shapes.values()))
 
 
 class Palette:
@@ -43,7 +42,8 @@ class Palette:
     def __init__(self, run: Run, colouring: Colouring | None = None) -> None:
         colouring, names = colouring or Colouring(), run.class_names
         self.predicted: list[int] = run.view_probabilities.argmax(1).tolist()
-        self.offered = colouring.colours
+        free = [colour for colour in colouring.colours if colour not in colouring.chosen.values()]
+        self.offered = free if len(free) > 1 else colouring.colours
         if colouring.order:
             places = [[index for index, name in enumerate(names) if name == each] for each in colouring.order]
         else:

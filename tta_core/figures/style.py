@@ -14,7 +14,7 @@ from tta_core.figures.text import FONTS, Font
 from tta_core.figures.theme import PALETTES
 from tta_core.settings import Spec
 
-KEYS = {"classes": "Classes", "marks": "Marks", "sizes": "Sizes", "legend": "Charts' legends"}
+KEYS = {"classes": "Classes", "marks": "Marks", "sizes": "Sizes", "legend": "Legend"}
 MAX_TEXT = 200
 _TEXT_SIZE = Spec(7.0, "The text size, in points,", "", limits=(4, 40))
 _INCHES = (0.5, 30)

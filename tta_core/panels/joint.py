@@ -27,10 +27,19 @@ def are_comparable(runs: Sequence[Run]) -> bool:
     return is_one_photo(runs) and len(spaces) == 1 and sum(len(run.views) for run in runs) <= MAX_VIEWS
 
 
+def _have_the_same_views(runs: Sequence[Run]) -> bool:
+    return all(torch.equal(run.embeddings.views, runs[0].embeddings.views) for run in runs)
+
+
+def usual_projection(runs: Sequence[Run]) -> str:
+    """UMAP parts a clean photo's views from a corrupted one's into two islands, whose distance means nothing."""
+    return "umap" if _have_the_same_views(runs) else "pca"
+
+
 def joint_layouts(runs: Sequence[Run], projection: str) -> list[Points]:
     """Runs that have the same views keep the map that they have alone."""
     first = runs[0]
-    if all(torch.equal(run.embeddings.views, first.embeddings.views) for run in runs):
+    if _have_the_same_views(runs):
         return [first.layout(projection)] * len(runs)
     views = torch.cat([run.embeddings.views for run in runs]).numpy()
     points = umap(views, first.recipe.map) if projection == "umap" else pca(views)
@@ -50,23 +59,25 @@ class JointMap:
     @property
     def key(self) -> list[Entry]:
         first, second = (still.focus for still in self._stills)
-        dots = [{"color": theme.MUTED}, {"color": theme.CLEAR, "line": {"color": theme.MUTED, "width": 1.2}}]
-        entries = [*map_print.keyed_colours(first), *map_print.keyed_colours(second), map_print.ORIGINAL]
-        for focus, role, label, dot in zip((first, second), ("lead", "against"), self._labels, dots, strict=True):
-            entries.append(Entry("marks", theme.escaped(label), dot | {"size": 8}))
-            entries.append(map_print.path_entry(role, f"its {focus.label}"))
-        return entries + map_print.size_entries(first)
+        return [
+            *map_print.keyed_colours(first),
+            *map_print.keyed_colours(second),
+            map_print.path_entry("lead", f"{self._labels[0]} (filled)"),
+            map_print.path_entry("against", f"{self._labels[1]} (hollow)"),
+            map_print.ORIGINAL,
+            *map_print.size_entries(first),
+        ]
 
     def draw(self, step: int, height: float) -> Figure:
         filled, hollow = (still.draw(min(step, still.last_step)) for still in self._stills)
         under, over = ({trace["uid"]: trace for trace in figure["data"]} for figure in (filled, hollow))
         look = resolve({"line": LINES["against"], "head": HEADS["against"]}, self._stills[0].state)
         under["views"]["marker"]["opacity"] = 0.7  # a ring of the same colour shows on it
-        for marker in (over["views"]["marker"], over["original"]["marker"]):
-            marker |= {"line": {"color": marker["color"], "width": 1.3}, "color": theme.CLEAR, "opacity": 1}
+        rings = over["views"]["marker"]
+        rings |= {"line": {"color": rings["color"], "width": 1.1}, "color": theme.CLEAR, "opacity": 1}
+        over["original"]["marker"]["color"] = theme.CLEAR
         for marker in (under["views"]["marker"], over["views"]["marker"]):  # only the second run's may be hollow
             marker["symbol"] = [each.replace("circle-open", "circle") for each in marker["symbol"]]
-        over["original"]["marker"] |= {"color": look["head"]["color"]}
         over["lead-path"] |= {"line": look["line"], "mode": "lines"}
         over["lead-point"]["marker"] = look["head"]
         data = [

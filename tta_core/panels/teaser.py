@@ -27,7 +27,7 @@ from tta_core.panels.still import Still, named
 
 CROPS_SHOWN = 4
 _GAP, _ROW_GAP, _HEAD, _LINE = 7, 8, 18, 15  # pixels
-_TALLEST = 150
+_BETWEEN, _TALLEST = 5, 150
 _MAP_SCALE = {"wide": 0.72, "narrow": 0.5}
 
 
@@ -39,23 +39,28 @@ def _trust(focus: Focus) -> Tensor | None:
     return None if weights is None else weights[None]
 
 
+def _true_class(focus: Focus) -> list[int]:
+    run = focus.run
+    return [run.class_index(run.recipe.compare.true_class)] if run.has_true_class else []
+
+
 def _classes(focus: Focus) -> list[int]:
-    """The method's answer, and then zero-shot's, or else the rival that the evidence is against."""
+    """Those that a row names: the true one, both answers, and the two that the evidence is about."""
     run, contrast = focus.run, contrast_of(focus) if focus.trace.path else None
-    wanted = [focus.trace.answer, run.trace(REFERENCE).answer]
+    wanted = [*_true_class(focus), focus.trace.answer, run.trace(REFERENCE).answer]
     if contrast:
         wanted += contrast.classes
-    elif wanted[0] == wanted[1]:
+    elif len(set(wanted)) == 1:
         wanted += top_classes(focus.trace.scores, 2).tolist()
     names = [run.class_names[index] for index in wanted]
     return [index for place, index in enumerate(wanted) if names.index(names[place]) == place]
 
 
 def _of_a_row(focus: Focus) -> Focus:
-    """Only the classes that the row names have a colour, and the answer has the same one in every row."""
+    """Only its own classes have a colour, and the first is the true class's in every row, or else the answer's."""
+    focus = replace(focus, rival=[*focus.rival, *_true_class(focus)], callouts=(), view=None)
     order = [focus.run.class_names[index] for index in _classes(focus)]
-    colouring = Colouring(focus.style.colours, order, focus.style.class_colours)
-    return replace(focus, colouring=colouring, callouts=(), view=None)
+    return replace(focus, colouring=Colouring(focus.style.colours, order, focus.style.class_colours))
 
 
 def _photo(focus: Focus) -> Figure:
@@ -105,15 +110,19 @@ def _marked(focus: Focus, index: int) -> str:
     return f"{focus.class_name(index)}\N{NO-BREAK SPACE}{focus.run.mark(index)}".strip()
 
 
+def _height_of(names: list[list[str]]) -> int:
+    return sum(_LINE * (len(lines) + 1) + _BETWEEN for lines in names) - _BETWEEN
+
+
 def _answer(focus: Focus, scores: Tensor, width: float, height: float) -> Figure:
-    """The top class in bold, over the row's other class. Each has its marker on the map, and a bar."""
+    """The top class in bold, over the row's others. Each has its marker on the map, and a bar."""
     palette, top, text = focus.palette, int(scores.argmax()), focus.style.font
-    shown = [top, *(x for x in _classes(focus) if focus.run.class_names[x] != focus.run.class_names[top])][:2]
+    shown = [top, *(x for x in _classes(focus) if focus.run.class_names[x] != focus.run.class_names[top])]
     room = (width - 12) / 1.08  # as in bold
     names = [text.wrap(focus.class_name(x) if place else _marked(focus, x), room) for place, x in enumerate(shown)]
-    if _LINE * sum(len(lines) + 1 for lines in names) + 6 > height:
+    while len(names) > 1 and _height_of(names) > height:
         names.pop()
-    y, data = (height - _LINE * sum(len(lines) + 1 for lines in names) - 6 * (len(names) - 1) + _LINE) / 2, []
+    y, data = (height - _height_of(names) + _LINE) / 2, []
     for place, (index, lines) in enumerate(zip(shown, names, strict=False)):
         marker = map_print.class_entry(focus, index, "", is_shaped=map_print.has_shapes(focus)).marker
         written = lines if place else [f"<b>{line}</b>" for line in lines]
@@ -127,13 +136,14 @@ def _answer(focus: Focus, scores: Tensor, width: float, height: float) -> Figure
             theme.bars([length * share], [y], palette(index), 6),
             theme.labels([length + 3], [y], [percent(share)], "middle right", ink),
         ]
-        y += _LINE + 6
+        y += _LINE + _BETWEEN
     return theme.figure(data, xaxis=hidden_axis(range=[0, width]), yaxis=hidden_axis(range=[height, 0]))
 
 
 def _verdict(focus: Focus, step: int, width: float) -> str:
     """Both answers in a line, for a figure with no room for their columns."""
-    parts, before = [], focus.run.trace(REFERENCE).scores
+    parts: list[str] = []
+    before = focus.run.trace(REFERENCE).scores
     for who, scores in (("Zero-shot", before), (theme.printed_label(focus.label, 12), _scores(focus, step))):
         top = int(scores.argmax())
         name = "<br>".join(focus.style.font.wrap(_marked(focus, top), width - 100))
@@ -262,7 +272,7 @@ def _caption(focus: Focus) -> str:
 
 def _rows(focus: Focus, step: int) -> Rows:
     run, before, after = focus.run, focus.run.trace(REFERENCE).scores, _scores(focus, step)
-    for index in _classes(focus):
+    for index in _classes(_of_a_row(focus)):
         yield {"class_index": index, "class": run.class_names[index], "zero_shot": before[index], "score": after[index]}
 
 

@@ -12,7 +12,7 @@ from tta_core.panels.focus import MAX_CALLOUTS
 from tta_core.plane import MAX_POINTS, MIN_POINTS, REACH, SCENES, PlaygroundSettings
 from tta_core.run.recipe import Recipe
 from tta_core.ui.examples import EXAMPLES, PAGE_SETTINGS
-from tta_core.ui.questions import form_of
+from tta_core.ui.questions import MAX_TOGETHER, form_of
 from tta_core.ui.routes import UPLOAD_LIMITS
 from tta_core.ui.service import Service
 from tta_core.viewpoint import COMPARE_TAB, NOISE_TAB
@@ -56,6 +56,7 @@ def page_config(service: Service) -> dict[str, Any]:
         },
         "models": host.offered,
         "has_results": service.sources.evaluation is not None,
+        "max_together": MAX_TOGETHER,
         "max_callouts": MAX_CALLOUTS,
         "limits": {kind: {"bytes": size, "refusal": str(too_large("", size))} for kind, size in UPLOAD_LIMITS.items()},
     }

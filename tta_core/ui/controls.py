@@ -10,9 +10,13 @@ import numpy as np
 from tta_core.export import FORMATS
 from tta_core.figures import pictures
 from tta_core.figures.sheet import SIZES
+from tta_core.figures.style import KEYS
+from tta_core.figures.text import FONTS
+from tta_core.figures.theme import PALETTES
 from tta_core.methods.base import Method
 from tta_core.methods.built_in import AT_PAPERS_SETTINGS
 from tta_core.methods.roster import Roster, flat_names
+from tta_core.panels.options import OPTIONS
 from tta_core.panels.registry import PANELS
 from tta_core.plane import SCENES
 from tta_core.run.file import load_photo
@@ -133,4 +137,15 @@ def export_dialog() -> str:
         kind: f'<button type="button" class="button" data-format="{kind}">{each.label}</button>'
         for kind, each in FORMATS.items()
     }
-    return Template(read("export.html")).substitute(buttons, panels=panels, sizes=sizes)
+    menus = {
+        "fonts": {name: font.label for name, font in FONTS.items()},
+        "palettes": {name: name.title() for name in PALETTES},
+        "themes": OPTIONS["theme"],
+    }
+    options = {
+        key: "".join(f'<option value="{x}">{y}</option>' for x, y in menu.items()) for key, menu in menus.items()
+    }
+    keys = "".join(
+        f'<label><input type="checkbox" data-key="{name}" checked> {label}</label>' for name, label in KEYS.items()
+    )
+    return Template(read("export.html")).substitute(buttons | options, panels=panels, sizes=sizes, keys=keys)

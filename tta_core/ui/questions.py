@@ -14,6 +14,7 @@ from tta_core.run.recipe import CompareSettings, Recipe
 from tta_core.ui.hosting import Host
 from tta_core.viewpoint import COMPARE_TAB, MAP_TAB, Tab, Viewpoint
 
+MAX_TOGETHER = 6  # results in one figure
 Secret = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]  # made by the browser, and known to nobody else
 
 
@@ -37,9 +38,12 @@ class Request:
     panels: tuple[str, ...] = ()
     assets: tuple[str, ...] = ()  # for a scene, those that the page has; for frames, those that it lacks
     dragging: bool = False  # only the step on screen need be drawn
-    figure: str = "map"  # the last three are for exports
+    figure: str = "map"  # the rest are for exports
     size: str | None = None
     steps: tuple[int, ...] = ()
+    style: dict[str, str] = field(default_factory=dict)
+    beside: Annotated[tuple[Question, ...], Field(max_length=MAX_TOGETHER - 1)] = ()  # these come first in the figure
+    method: str | None = None  # in place of the tab's
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from tta_core.methods.roster import Roster
 from tta_core.panels.options import OPTIONS
 from tta_core.run.attachments import coop_prompt
 from tta_core.run.recipe import Recipe
-from tta_core.viewpoint import COMPARE_TAB, TABS
+from tta_core.viewpoint import COMPARE_TAB, MAP_TAB, TABS
 from tta_core.views import ViewSettings
 
 GALLERY_SIZE = 48
@@ -35,6 +35,17 @@ def _where_shown(method: str, offered: Roster) -> dict[str, Any]:
     if method in TABS:
         return {"tab": method, "methods": []}
     return {"tab": COMPARE_TAB, "methods": [method] if method in offered and offered[method].tunes else []}
+
+
+def _teaser_of(outcome: Outcome, offered: Roster) -> dict[str, str] | None:
+    """The method and the tab that give a photo the row's answer again, if any do."""
+    row = outcome.row
+    if row.streams or outcome.is_control or row.method not in offered:
+        return None
+    roster = offered.changed(row.settings)
+    tab = MAP_TAB if roster[row.method].is_quick else _where_shown(row.method, offered)["tab"]
+    is_as_run = tab != COMPARE_TAB or roster.at_papers_settings()[row.method] == roster[row.method]
+    return {"method": row.method, "tab": tab} if is_as_run else None
 
 
 def _packed(chart: charts.Chart) -> dict[str, Any]:
@@ -68,10 +79,12 @@ class Evaluation:
 
     def _row(self, analysis: Analysis, pairing: Pairing) -> dict[str, Any]:
         outcome, (fewest, _) = pairing.ours, ViewSettings.specs()["views"].limits or (0, 0)
+        opens = self._data is not None and int(outcome.row.settings.get("views", fewest)) >= fewest
         return _where_shown(outcome.row.method, self._offered) | {
             "label": tables.marked_label(analysis.report, outcome.key),
             "baseline": pairing.theirs.label(),
-            "opens": self._data is not None and int(outcome.row.settings.get("views", fewest)) >= fewest,
+            "opens": opens,
+            "teaser": _teaser_of(outcome, self._offered) if opens else None,
             "charts": [_packed(draw(analysis, outcome)) for draw in charts.OF_ONE_ROW.values()],
             "fixed": self._gallery(pairing, 1),
             "broke": self._gallery(pairing, -1),
@@ -139,11 +152,13 @@ class Evaluation:
         coop = coop_prompt(self._results.prompt_path(str(row.settings["coop"])) if has_coop else None)
         rows = [each for each in (*self._results.rows, row) if not each.streams]
         methods = Roster.described({each.method: each.description for each in rows if each.description})
-        recipe = Recipe(classes=self._results.listing(row.listing).classes, coop=coop, methods=methods)
+        listing = self._results.listing(row.listing)
+        recipe = Recipe(classes=listing.classes, coop=coop, methods=methods)
         settings = {name: x for name, x in (self.settings | row.settings).items() if name in recipe.specs}
         if "views" not in row.settings:  # the last call may have had too few for the page
             del settings["views"]
-        return picture, recipe.changed(settings | {"seed": seed, "seeds": 1}), Path(image).name
+        own = {"seed": seed, "seeds": 1, "true_class": listing.class_names[listing.images[image]]}
+        return picture, recipe.changed(settings | own), Path(image).name
 
     def _thumbnail(self, number: int) -> bytes:
         packed = BytesIO()

@@ -5,6 +5,7 @@ A file arrives as a request's body and stays in memory. No client names a path o
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -26,6 +27,7 @@ from tta_core.inputs.limits import (
 from tta_core.player import PLOTLY_SCRIPT
 from tta_core.ui import questions, zero_gpu
 from tta_core.ui.first_look import first_look
+from tta_core.ui.holdings import Holdings
 from tta_core.ui.scenes import frames_for, scene_for
 from tta_core.ui.service import Service
 from tta_core.ui.sources import LackingError
@@ -64,6 +66,12 @@ def routes(service: Service) -> APIRouter:
 
         post(path, _MAX_REQUEST_BYTES, with_holdings)
 
+    def beside(request: questions.Request) -> list[Holdings]:
+        return [service.holdings(replace(request, question=question)) for question in request.beside]
+
+    def export(request: questions.Request, holdings: Holdings, name: str) -> Response:
+        return Response(service.downloads.file(request, holdings, name, beside(request)))
+
     def classes(secret: str, body: bytes, name: str) -> dict[str, str]:
         return {"text": as_text([entry.name for entry in decode_class_list(body, name).entries])}
 
@@ -85,8 +93,9 @@ def routes(service: Service) -> APIRouter:
     ask("/story", lambda *given: Response(service.downloads.story(*given), media_type="application/json"))
     ask("/deck", lambda *given: Response(service.downloads.deck(*given)))
     ask("/frames", frames_for)
-    ask("/preview", service.downloads.preview)
-    ask("/export", lambda *given: Response(service.downloads.file(*given)), named=True)
+    ask("/ready", service.downloads.ready)
+    ask("/preview", lambda request, holdings: service.downloads.preview(request, holdings, beside(request)))
+    ask("/export", export, named=True)
     post("/jobs/{secret}/start", _MAX_REQUEST_BYTES, start)
     post("/jobs/{secret}/cancel", 0, lambda body, http: jobs.cancel(_secret(http)))
     post("/jobs/{secret}/look", 0, look)

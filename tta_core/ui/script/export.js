@@ -1,21 +1,32 @@
 // The export dialog: a preview of exactly what will be written, its caption, and a button for each format.
 
-import { data, make, onClick, one, setText } from "../../player/script/dom.js";
+import { all, data, make, onClick, one, setText } from "../../player/script/dom.js";
 import { NOISE_TAB, TABS } from "../../player/script/view.js";
+import { KeptList } from "./kept.js";
+import { forServer } from "./question.js";
+import { Remaking } from "./remaking.js";
 import { decoded } from "./server.js";
 import { progressText } from "./status.js";
 
 /**
+ * @import { Tab } from "../../player/script/view.js"
  * @import { Page } from "./page.js"
- * @import { Result } from "./types.js"
+ * @import { Query } from "./server.js"
+ * @import { Question } from "./types.js"
+ * @typedef {{questions: Question[], tab: Tab, method: string}} Ticked Photos from Results, in place of what is on screen.
  */
 
 export class ExportDialog {
   previews = 0;
   /** @type {Set<string>} */
   making = new Set();
-  /** @type {Result | null} */
-  previewed = null;
+  previewed = "";
+  /** Those that the figure was last chosen for. */
+  sources = "";
+  /** @type {Ticked | null} */
+  ticked = null;
+  /** @type {Remaking | null} */
+  remaking = null;
 
   /**
    * @param {HTMLDialogElement} dialog
@@ -30,48 +41,105 @@ export class ExportDialog {
     this.preview = one(dialog, ".preview > div");
     this.caption = one(dialog, "[data-figure-caption]");
     this.note = one(dialog, "[role=status]");
+    this.stop = one(dialog, "[data-stop]");
+    this.kept = new KeptList(one(dialog, "[data-kept]"), page);
     onClick(page.root, "[data-export]", () => this.open());
     onClick(dialog, "[data-close]", () => dialog.close());
+    onClick(dialog, "[data-stop]", () => this.remaking?.cancel());
     onClick(dialog, "[data-format]", (button) => this.download(data(button, "format")));
     dialog.addEventListener("change", () => this.drawPreview());
     dialog.addEventListener("submit", (event) => event.preventDefault());
+    dialog.addEventListener("close", () => this.making.size || dialog.open || this.remaking?.cancel());
   }
 
-  open() {
+  get questions() {
+    return this.ticked?.questions ?? this.kept.questions;
+  }
+
+  /** @param {Ticked | null} ticked */
+  open(ticked = null) {
     const { player } = this.page;
     const { tab } = player.view;
+    this.ticked = ticked;
     player.playback.pause();
     const options = [...this.panel.options];
     for (const option of options) {
-      const isOffered = player.story("panels")?.length ? player.hasPanel(option.value) : data(option, "tab") === tab;
+      const isShown = player.story("panels")?.length ? player.hasPanel(option.value) : data(option, "tab") === tab;
+      const isOffered = ticked ? option.value === "teaser" : isShown;
       Object.assign(option, { hidden: !isOffered, disabled: !isOffered });
     }
+    // New company suggests a figure: one photo's results share a map, and several photos make a teaser.
+    const sources = this.questions.map(({ source }) => source.id);
+    if (sources.length > 1 && sources.join() !== this.sources)
+      this.panel.value = new Set(sources).size > 1 ? "teaser" : "map";
+    this.sources = sources.join();
     if (this.panel.selectedOptions[0]?.hidden ?? true)
       this.panel.selectedIndex = options.findIndex(({ hidden }) => !hidden);
-    one(this.dialog, "[data-format=npy]").hidden = tab !== NOISE_TAB;
+    one(this.dialog, "[data-kept]").hidden = Boolean(ticked);
     this.dialog.showModal();
     this.drawPreview();
   }
 
+  get subject() {
+    return JSON.stringify([this.questions, this.ticked ? null : this.page.state.shown?.about.complete]);
+  }
+
   /** A result that arrives behind the open dialog is what its buttons will now export. */
   draw() {
-    /** @type {(result: Result | null) => string} */
-    const key = (result) => JSON.stringify([result?.question, result?.about.complete]);
-    if (this.dialog.open && key(this.page.state.shown) !== key(this.previewed)) this.drawPreview();
+    this.kept.draw();
+    if (this.dialog.open && this.subject !== this.previewed) this.drawPreview();
+  }
+
+  get style() {
+    const fields = /** @type {HTMLInputElement[]} */ (all(this.dialog, "[data-style]"));
+    const keys = all(this.dialog, "[data-key]:checked").map((box) => data(box, "key"));
+    const style = Object.fromEntries(fields.map((field) => [data(field, "style"), field.value]));
+    return { ...style, keys: keys.join() || "none" };
   }
 
   /** @param {string} path */
   async ask(path) {
-    const { shown, view, made, job } = this.page.state;
-    if (!shown) return { error: "There is no result to export yet." };
-    if (job && view.tab === NOISE_TAB && !shown.about.complete.includes(NOISE_TAB)) {
+    const { questions, ticked } = this;
+    const { shown, made, job } = this.page.state;
+    const view = { ...this.page.state.view, ...(ticked && { tab: ticked.tab }) };
+    if (!questions.length) return { error: "There is no result to export yet." };
+    if (!ticked && job && view.tab === NOISE_TAB && !shown?.about.complete.includes(NOISE_TAB)) {
       return { error: "TNT is still running. Wait for it, or cancel it to go back to the last finished result." };
     }
-    const tabs = TABS.filter((tab) => made.includes(shown.about.results[tab]));
     const figure = this.panel.value;
     const steps = figure === "filmstrip" ? (this.steps.value.match(/\d+/g) ?? []).map(Number) : [];
-    const query = { question: shown.question, view, tabs, figure, size: this.size.value, steps };
+    const choices = { figure, size: this.size.value, steps, style: this.style, method: ticked?.method };
+    let tabs = TABS.filter((tab) => shown && made.includes(shown.about.results[tab]));
+    if (ticked || questions.length > 1) {
+      tabs = [view.tab];
+      const failure = await this.remake(questions.map((question) => ({ question, view, tabs })));
+      if (failure) return failure;
+    }
+    const beside = questions.slice(0, -1).map(forServer);
+    const query = { question: questions[questions.length - 1], beside, view, tabs, ...choices };
     return this.page.server.askOfResult(path, query, (progress) => setText(this.note, progressText(progress)));
+  }
+
+  /**
+   * A second request for the same results, such as for their PDF, waits for the first.
+   * @param {Query[]} queries
+   */
+  async remake(queries) {
+    const { remaking: before } = this;
+    const subject = JSON.stringify(queries.map(({ question, tabs }) => [question, tabs]));
+    if (before?.subject === subject && !before.isCancelled) return before.done;
+    if (!this.making.size) before?.cancel();
+    const remaking = new Remaking(this.page.server, queries, subject, (text) => {
+      this.stop.hidden = false;
+      setText(this.note, text);
+    });
+    this.remaking = remaking;
+    const failure = await remaking.done;
+    if (this.remaking === remaking) {
+      this.remaking = null;
+      this.stop.hidden = true;
+    }
+    return failure;
   }
 
   /** @param {string} [error] */
@@ -82,7 +150,16 @@ export class ExportDialog {
   async drawPreview() {
     const { preview } = this;
     const turn = ++this.previews;
-    this.previewed = this.page.state.shown;
+    const { length } = this.questions;
+    const isOne = length < 2 && !this.ticked;
+    this.previewed = this.subject;
+    const many = this.ticked ? "the ticked photos' teaser" : `${length} results together, each at its last step`;
+    setText(
+      one(this.dialog, "[data-subject]"),
+      isOne ? "the picture on screen, at its step and zoom, with your pins" : many,
+    );
+    one(this.dialog, "[data-of-one-run]").hidden = !isOne;
+    one(this.dialog, "[data-format=npy]").hidden = !isOne || this.page.player.view.tab !== NOISE_TAB;
     one(this.dialog, ".control:has([name=steps])").hidden = this.panel.value !== "filmstrip";
     preview.hidden = true;
     setText(this.caption, "");

@@ -63,6 +63,7 @@ export class Memory {
     const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
     const saved = last?.saved;
     const own = (saved?.own ?? []).map((each) => ({ ...each, question: upToDate(config, each.question) }));
+    const kept = (saved?.kept ?? []).map((question) => upToDate(config, question));
     const visit = this.visit();
     const isNewLink = navigation?.type === "navigate" && isLink(config, search) && search !== last?.search;
     const isElsewhere = visit && navigation?.type === "back_forward" && !(saved && isSame(visit.question, saved.asked));
@@ -71,6 +72,7 @@ export class Memory {
         ...freshStart(saved.asked, saved.view),
         ...saved,
         own,
+        kept,
         asked: upToDate(config, saved.asked),
         view: checkedView(config.choices, saved.view),
       };
@@ -82,6 +84,7 @@ export class Memory {
     return {
       ...start,
       own,
+      kept,
       uploading,
       settled,
       made,

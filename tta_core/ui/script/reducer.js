@@ -4,6 +4,7 @@ import { checkedView, NOWHERE, placeOf } from "../../player/script/view.js";
 import { refresh, reportArrived, sceneArrived, step, then } from "./asking.js";
 import { cancel, change, draftOf, edited, forget, open, openOwn, runMethod, switched, undo } from "./choosing.js";
 import { edit, undoEdit, withoutStaleEdits } from "./editing.js";
+import { isSame } from "./question.js";
 import { beginUpload, endUpload } from "./uploading.js";
 
 /**
@@ -29,13 +30,15 @@ const AT_REST = {
 /** @type {(question: Question, view: View, autoplay?: boolean) => Saved} */
 export function freshStart(asked, view, autoplay = false) {
   const nothing = { edits: [], own: [], uploading: [], awaited: null, settled: {}, made: [], declined: [], job: null };
-  return { asked, view, arrival: { place: placeOf(view), autoplay }, draft: draftOf(asked.classes), ...nothing };
+  const arrival = { place: placeOf(view), autoplay };
+  return { asked, view, arrival, draft: draftOf(asked.classes), kept: [], ...nothing };
 }
 
 /** @type {(state: State) => Saved} */
-export function savedOf({ asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job, edits }) {
+export function savedOf(state) {
+  const { asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job, edits, kept } = state;
   const brief = job && { ...job, report: undefined, look: undefined };
-  return { asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job: brief, edits };
+  return { asked, view, arrival, draft, own, uploading, awaited, settled, made, declined, job: brief, edits, kept };
 }
 
 /**
@@ -88,7 +91,11 @@ export function reduce(config, state, event) {
     case "uploaded":
       return endUpload(config, state, event.id, event.replies);
     case "forget":
-      return forget(config, state);
+      return forget(config, { ...state, kept: [] });
+    case "keep":
+      return keep(config, state);
+    case "unkeep":
+      return step({ ...state, kept: state.kept.filter((each) => !isSame(each, event.question)) });
     case "refresh":
       return refresh(state);
     case "scene":
@@ -113,6 +120,20 @@ function resume(state) {
   const effects = state.uploading.map((upload) => ({ type: "send", upload }));
   if (state.job) effects.push({ type: "followJob", job: state.job });
   return then(step(state, ...effects), refresh);
+}
+
+/**
+ * It keeps the result on screen, and not the form. The last place in a figure is for the one then on screen.
+ * @type {(config: Config, state: State) => Step}
+ */
+function keep({ max_together }, state) {
+  const { shown, kept } = state;
+  if (!shown || kept.some((each) => isSame(each, shown.question))) return step(state);
+  if (kept.length >= max_together - 1) {
+    return step({ ...state, news: { text: `${kept.length} results are kept already. Remove one under Export.` } });
+  }
+  const news = { text: "Kept. Change a setting or the photo, and Export shows them together." };
+  return step({ ...state, kept: [...kept, shown.question], news });
 }
 
 /** @type {(state: State, changes: Partial<View>) => Step} */

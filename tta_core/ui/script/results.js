@@ -7,11 +7,12 @@ import { decoded } from "./server.js";
 /**
  * @import { Tab } from "../../player/script/view.js"
  * @import { Page } from "./page.js"
+ * @import { Question } from "./types.js"
  * @typedef {{title: string, caption: string, figures: Record<string, Drawing>}} ResultsChart
  * @typedef {{text: string, photos: {number: number, text: string, amount: string}[]}} Sway
  * @typedef {{number: number, text: string, sway: Sway | null}} ChangedPhoto
  * @typedef {{count: number, photos: ChangedPhoto[]}} Gallery
- * @typedef {{label: string, baseline: string, opens: boolean, charts: ResultsChart[], fixed: Gallery, broke: Gallery, tab: Tab, methods: string[]}} Galleries
+ * @typedef {{label: string, baseline: string, opens: boolean, charts: ResultsChart[], fixed: Gallery, broke: Gallery, tab: Tab, methods: string[], teaser: {tab: Tab, method: string} | null}} Galleries
  * @typedef {{heading: string, table: string[][], charts: ResultsChart[], galleries: Record<string, Galleries>, first: string, has_curves: boolean, has_photos: boolean, error?: string}} Results
  */
 
@@ -20,6 +21,8 @@ const RESULTS_CHART_HEIGHT = 250;
 export class ResultsDialog {
   /** @type {Results | null} */
   results = null;
+  /** @type {number[]} In the order of their ticks, which is that of the teaser's rows. */
+  ticked = [];
 
   /**
    * @param {HTMLDialogElement} dialog
@@ -33,6 +36,8 @@ export class ResultsDialog {
     one(page.root, "[data-results]").hidden = !page.config.has_results;
     onClick(page.root, "[data-results]", () => dialog.showModal());
     onClick(dialog, "[data-close]", () => dialog.close());
+    onClick(dialog, "[data-untick]", () => this.tick([]));
+    onClick(dialog, "[data-teaser]", () => this.exportTeaser());
     this.method.addEventListener("change", () => this.drawRow());
     // Opening the dialog gives this a width too, so the charts take the page's theme of the moment.
     new ResizeObserver(() => this.drawCharts()).observe(one(dialog, ".note"));
@@ -94,6 +99,7 @@ export class ResultsDialog {
   drawRow() {
     const { chosen } = this;
     this.sway.hidden = true;
+    this.tick([]);
     for (const element of all(this.dialog, "[data-of-a-row]")) element.hidden = !chosen;
     this.drawCharts();
     if (!chosen) return;
@@ -101,6 +107,7 @@ export class ResultsDialog {
     const photos = [...chosen.fixed.photos, ...chosen.broke.photos];
     let hint = chosen.opens ? "Click one to explore it." : "";
     if (photos.some(({ sway }) => sway)) hint = "Click one to see what swayed it.";
+    if (chosen.teaser) hint += " Tick some to export their teaser.";
     setText(one(this.dialog, "[data-hint]"), hint);
     for (const element of all(this.dialog, "[data-gallery]")) {
       const kind = /** @type {"fixed" | "broke"} */ (data(element, "gallery"));
@@ -129,7 +136,45 @@ export class ResultsDialog {
     const parts = [this.picture(number), make("span", { textContent: text })];
     if (!sway && !row.opens) return make("div", {}, ...parts);
     const onclick = () => (sway ? this.showSway(photo, sway, row) : this.open(number, row));
-    return make("button", { type: "button", title: text, onclick }, ...parts);
+    const button = make("button", { type: "button", title: text, onclick }, ...parts);
+    if (!row.teaser) return button;
+    const box = make("input", { type: "checkbox", value: number, ariaLabel: `In the teaser: ${text}` });
+    box.addEventListener("change", () => {
+      this.tick(box.checked ? [...this.ticked, number] : this.ticked.filter((each) => each !== number));
+    });
+    return make("div", { className: "tickable" }, button, make("label", {}, box));
+  }
+
+  /** @param {number[]} numbers */
+  tick(numbers) {
+    const isFull = numbers.length >= this.page.config.max_together;
+    this.ticked = numbers;
+    for (const box of /** @type {HTMLInputElement[]} */ (all(this.dialog, ".tickable input"))) {
+      box.checked = numbers.includes(Number(box.value));
+      box.disabled = isFull && !box.checked;
+    }
+    one(this.dialog, "[data-ticked]").hidden = !numbers.length;
+    setText(one(this.dialog, "[data-ticked] span"), `${numbers.length} ticked${isFull ? ", the most that fit" : ""}`);
+  }
+
+  /** The export dialog opens over this one, so that closing it comes back to the ticks. */
+  async exportTeaser() {
+    const { teaser, methods = [] } = this.chosen ?? {};
+    const asked = await Promise.all(this.ticked.map((number) => this.question(number, methods)));
+    const questions = asked.flatMap((each) => ("error" in each ? [] : [each]));
+    const failure = asked.find((each) => "error" in each);
+    if (failure) setText(one(this.dialog, "[data-ticked] span"), failure.error);
+    else if (teaser && this.dialog.open) this.page.export.open({ questions, ...teaser });
+  }
+
+  /**
+   * @param {number} number
+   * @param {string[]} methods
+   * @returns {Promise<Question | {error: string}>}
+   */
+  async question(number, methods) {
+    const { name, form, error } = await decoded(await this.page.server.post(`results/${number}`));
+    return error ? { error } : questionOf({ id: `result:${number}`, name }, { ...form, methods });
   }
 
   /**
@@ -161,10 +206,9 @@ export class ResultsDialog {
     const { page } = this;
     this.dialog.close();
     const before = page.state.asked;
-    const { name, form, error } = await decoded(await page.server.post(`results/${number}`));
-    if (error) return page.note({ error });
+    const question = await this.question(number, methods);
+    if ("error" in question) return page.note(question);
     if (page.state.asked !== before) return;
-    const question = questionOf({ id: `result:${number}`, name }, { ...form, methods });
     page.dispatch({ type: "open", question, view: { tab }, autoplay: true });
   }
 }

@@ -73,6 +73,7 @@
  * @property {string | null} awaited The upload to switch to, unless something else has been chosen since.
  * @property {Record<string, Partial<Record<Tab, Question>>>} settled For each source and tab, the last with a whole result.
  * @property {Edit[]} edits
+ * @property {Question[]} kept For comparison.
  * @property {string[]} made The whole results that there have been, whether or not the server still has them.
  * @property {string[]} declined Work that was cancelled or failed, and waits for Run.
  * @property {Job | null} job
@@ -100,7 +101,8 @@
  *   | {type: "start"}
  *   | {type: "change", changes: Partial<Form>, dragging?: boolean}
  *   | {type: "edit", settings: Record<string, string>, continues?: boolean, dragging?: boolean}
- *   | {type: "undoEdit" | "release" | "run" | "undo" | "cancel" | "refresh" | "forget" | "dismiss"}
+ *   | {type: "undoEdit" | "release" | "run" | "undo" | "cancel" | "refresh" | "forget" | "dismiss" | "keep"}
+ *   | {type: "unkeep", question: Question}
  *   | {type: "runMethod", method: string}
  *   | {type: "type", text: string}
  *   | {type: "look", changes: Partial<View>}
@@ -143,6 +145,7 @@
  * @property {string[]} models
  * @property {boolean} has_results
  * @property {number} max_callouts
+ * @property {number} max_together
  * @property {Record<string, {bytes: number, refusal: string}>} limits
  */
 
