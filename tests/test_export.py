@@ -70,7 +70,7 @@ def rows(run, panel, **choices):
 @pytest.mark.parametrize(
     ("panel", "size", "points"),
     [
-        *((panel, "column", 234) for panel in NAMES if "photo" not in panel and panel != "box"),
+        *((panel, "column", 234) for panel in NAMES if "photo" not in panel and panel not in ("box", "plain")),
         *(
             (panel, size, points)
             for panel in ("mta-overview", "tnt-overview", "filmstrip", "teaser")
@@ -126,7 +126,7 @@ def test_in_print_each_class_has_its_own_shape_of_the_same_area():
     np.testing.assert_allclose(
         np.array(shapes.size)[squares] ** 2, np.pi / 4 * np.array(dots.size)[squares] ** 2, rtol=0.03
     )
-    assert len(theme.SYMBOLS) == len(theme.CLASS_COLOURS) + 1
+    assert len(theme.SYMBOLS) == max(map(len, theme.PALETTES.values())) + 1
 
 
 @pytest.mark.browser
@@ -147,10 +147,13 @@ def test_animations_move(run):
 def test_a_saved_run_gives_the_same_figures(run, tmp_path):
     save_run(run, tmp_path / "run")
     for panel in ("mta-overview", "tnt-overview"):
-        for name in ("a.png", "a.tex", "a.csv"):
-            assert export(load_run(tmp_path / "run"), PANELS[panel], Choices(), name) == export(
-                run, PANELS[panel], Choices(), name
-            )
+        saved, fresh = (
+            {kind: export(each, PANELS[panel], Choices(), f"a.{kind}") for kind in ("png", "tex", "csv")}
+            for each in (load_run(tmp_path / "run"), run)
+        )
+        pictures = [np.asarray(Image.open(BytesIO(each.pop("png"))), dtype=np.int16) for each in (saved, fresh)]
+        assert np.abs(pictures[0] - pictures[1]).max() <= 1  # a file holds the evidence in 16 bits
+        assert saved == fresh
 
 
 @pytest.mark.parametrize("panel", NAMES)

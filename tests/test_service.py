@@ -274,7 +274,7 @@ def test_a_long_runs_pictures_come_as_they_are_needed(client):
 def test_one_visitors_exports_hold_up_nobody_elses(client, monkeypatch):
     begun, release = threading.Semaphore(0), threading.Event()
     slow = replace(
-        FORMATS["gif"], make=lambda still, name: begun.release() or (release.wait(30) and still.size.encode())
+        FORMATS["gif"], make=lambda plate, name: begun.release() or (release.wait(30) and plate.sheet.size.encode())
     )
     monkeypatch.setitem(FORMATS, "gif", slow)
     greedy, other = (Visitor(client, "example:cat") for _ in range(2))

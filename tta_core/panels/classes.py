@@ -139,5 +139,6 @@ CLASS_PATHS = Panel(
     needs=Need("a method that gives probabilities", _gives_probabilities, MAP_TAB),
     figure=_class_paths_figure,
     table=_class_paths_rows,
+    has_class_legend=True,
     chart=("Classes", "The prediction at each step."),
 )

@@ -40,7 +40,8 @@ class Grid:
         self._titles = headings(stills, labels, self._across) or [""]
         self._head = max(map(title_height, self._titles))
         # A chart keeps its own legend when it is alone, and an overview has them inside it.
-        self._shares_legends = len(stills) > 1 and stills[0].panel.figure is not None
+        panel = stills[0].panel
+        self._shares_legends = panel.has_class_legend or (len(stills) > 1 and panel.figure is not None)
 
     @property
     def height(self) -> float:

@@ -43,7 +43,9 @@ ORIGINAL = Entry("marks", "original", STAR | {"size": 11, "color": PAPER, "line"
 
 
 def path_entry(role: str, label: str) -> Entry:
-    return Entry("marks", theme.printed_label(label, 200), HEADS[role] | {"size": 8}, LINES[role])
+    """On so short a line, the pale rim of the lead's head would look like a dash."""
+    head = HEADS[role] | {"size": 8} | ({"line": {"width": 0}} if role == "lead" else {})
+    return Entry("marks", theme.printed_label(label, 200), head, LINES[role])
 
 
 def mark_entries(focus: Focus) -> list[Entry]:

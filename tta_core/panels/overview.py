@@ -20,6 +20,7 @@ from tta_core.panels.steps import EFFECTIVE_VIEWS
 from tta_core.panels.still import Still
 
 Box = tuple[float, float, float, float]  # left, top, width and height, as shares of the figure
+_ROW_GAP = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Arrangement:
 
     def height(self, focus: Focus, width: float) -> float:
         boxes = [part.box for part in self._shown(focus, width)]
-        return self.heights[width >= NARROW] * sum(down for _, down in _bands(boxes, 1))
+        return self.heights[width >= NARROW] * _height(boxes)
 
     def compose(self, still: Still, step: int, width: float, height: float) -> Figure:
         parts, cells = self._shown(still.focus, width, is_slide=still.is_slide), []
@@ -66,28 +67,33 @@ class Arrangement:
         return compose(cells, width, height)
 
 
-def _bands(boxes: Sequence[Box], axis: int) -> list[tuple[float, float]]:
-    """The start and the length of each stretch along the axis that has a box. A narrow gap is part of one."""
-    bands: list[tuple[float, float]] = []
-    for start, length in sorted((box[axis], box[axis + 2]) for box in boxes):
-        if bands and start < sum(bands[-1]) + 0.05:
-            bands[-1] = bands[-1][0], max(bands[-1][1], start + length - bands[-1][0])
+def _rows(boxes: Sequence[Box]) -> list[list[Box]]:
+    rows: list[list[Box]] = []
+    for box in sorted(boxes, key=lambda box: box[1]):
+        if rows and box[1] < _bottom(rows[-1]):
+            rows[-1].append(box)
         else:
-            bands.append((start, length))
-    return bands
+            rows.append([box])
+    return rows
+
+
+def _bottom(row: Sequence[Box]) -> float:
+    return max(top + down for _, top, _, down in row)
+
+
+def _height(boxes: Sequence[Box]) -> float:
+    return sum(_bottom(row) - row[0][1] + _ROW_GAP for row in _rows(boxes)) - _ROW_GAP
 
 
 def _closed_up(boxes: Sequence[Box]) -> list[Box]:
     """The boxes take the room of any parts that a run lacks: each row fills the width, and the rows the height."""
-    rows, placed = _bands(boxes, 1), {}
-    total, above = sum(length for _, length in rows), 0.0
-    for start, length in rows:
-        row = [box for box in boxes if start <= box[1] < start + length]
+    total, above, placed = _height(boxes), 0.0, {}
+    for row in _rows(boxes):
         left, right = min(box[0] for box in row), max(box[0] + box[2] for box in row)
         for box in row:
-            top = (above + box[1] - start) / total
+            top = (above + box[1] - row[0][1]) / total
             placed[box] = (box[0] - left) / (right - left), top, box[2] / (right - left), box[3] / total
-        above += length
+        above += _height(row) + _ROW_GAP
     return [placed[box] for box in boxes]
 
 

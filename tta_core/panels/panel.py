@@ -73,6 +73,7 @@ class Panel:
     needs_layout: bool = False
     draws_against: bool = False
     shows_every_method: bool = False
+    has_class_legend: bool = False  # names of any length, which in print flow as a key does
     frames: Callable[[Focus], Sequence[int]] | None = None  # its steps, if it shows several at once
 
     def lacks(self, focus: Focus) -> str | None:

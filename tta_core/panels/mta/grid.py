@@ -35,7 +35,7 @@ def _figure(focus: Focus, *, with_key: bool = True) -> Figure:
         "customdata": [
             {flat["lambda_affinity"]: LAMBDAS[row], flat["lambda_entropy"]: LAMBDA_YS[column]} for row, column in places
         ],
-        "hovertext": [f"{theme.class_label(run.class_names[top])} {theme.percent(score)}" for top, score, _ in cells],
+        "hovertext": [f"{focus.class_label(top, 30)} {theme.percent(score)}" for top, score, _ in cells],
         "hoverinfo": "text",
     }
     counts = labels(columns, rows, [f"{effective:.0f}" for _, _, effective in cells], "middle center", font(SMALL_SIZE))

@@ -129,6 +129,7 @@ VOTERS = Panel(
     needs=TNT_RESULT,
     figure=_voters_figure,
     table=lambda focus, step: _sweep_rows(focus, _voter_rules(focus)),
+    has_class_legend=True,
     chart=("K′", "The final vote with more or fewer of the most confident views."),
 )
 TEMPERATURE = Panel(
@@ -138,5 +139,6 @@ TEMPERATURE = Panel(
     needs=TNT_RESULT,
     figure=_temperature_figure,
     table=lambda focus, step: _sweep_rows(focus, _temperature_rules(focus)),
+    has_class_legend=True,
     chart=("τ", "The final vote at other temperatures. Low τ is a plain vote."),
 )
