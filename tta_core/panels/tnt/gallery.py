@@ -33,8 +33,9 @@ def _figure(focus: Focus) -> Figure:
         added = np.asarray(run.picture(view)) + 255 * gain * noise.transpose(1, 2, 0)
         return data_uri(Image.fromarray(added.clip(0, 255).round().astype(np.uint8)))
 
-    without = [(exact[view], answer(trace.without_noise(run.embeddings)[view])) for view in views]
-    every = [*run.embeddings.views[views], *trace.selected_embeddings[:, :VIEWS_SHOWN].flatten(0, 1)]
+    clean = trace.without_noise(run.embeddings)
+    without = [(exact[view], answer(clean[view])) for view in views]
+    every = [*clean[views], *trace.selected_embeddings[:, :VIEWS_SHOWN].flatten(0, 1)]
     lines = 1 + max(answer(embedding).count("<br>") for embedding in every)
     noises = list(zip(noises_of(focus), trace.noise.numpy(), strict=True))
 
