@@ -74,7 +74,7 @@ _HOMES = {
     "train_prompt": "evaluation.training",
 }
 __all__ = list(_HOMES)
-ShownInNotebook.draw = lambda run: import_module("tta_core.export.standalone").notebook_frame(run)
+ShownInNotebook.draw = lambda run: import_module("tta_core.export.notebook_frame").notebook_frame(run)
 
 
 def __getattr__(name: str) -> object:

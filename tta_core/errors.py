@@ -9,6 +9,10 @@ class InputError(TTAError, ValueError):
     """A file, class list or setting cannot be used."""
 
 
+class ArgumentError(InputError, TypeError):
+    """A function was called with an argument of the wrong kind, or one that it does not take."""
+
+
 class MethodError(TTAError, RuntimeError):
     """A method's code has a mistake."""
 

@@ -7,9 +7,10 @@ from dataclasses import Field, dataclass, field, fields, replace
 from decimal import Decimal
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from tta_core.errors import InputError
+from tta_core.arguments import checked
+from tta_core.errors import ArgumentError, InputError
 
 Value = int | float | str
 NAMING = ("name", "label")  # the two fields of a method that are not settings
@@ -33,13 +34,13 @@ class Spec:
     def check(self, value: object) -> Value:
         """The value as its default's type. Any may come as text, from a form or a flag."""
         name = f"{self.label} ({self.symbol})" if self.symbol else self.label
-        checked = self._number(name, value) if self.is_number else value
-        text = self.show(checked) if isinstance(checked, Value) else str(checked)
+        read = self._number(name, value) if self.is_number else value
+        text = self.show(read) if isinstance(read, Value) else str(read)
         if self.choices and text not in self.choices:
             raise InputError(f"{name} must be one of {', '.join(self.choices)}; got {value!r}.")
         if isinstance(self.default, bool):
             return text == "on"
-        return checked if self.is_number else text  # type: ignore[return-value]
+        return read if self.is_number else text  # type: ignore[return-value]
 
     def _number(self, name: str, value: object) -> int | float:
         whole = isinstance(self.default, int)
@@ -80,6 +81,7 @@ def _real(value: str | float) -> float:
     return float(numerator) / float(denominator) if slash else float(value)
 
 
+@checked
 def setting(
     default: Value,
     label: str,
@@ -102,6 +104,13 @@ class Settings:
     """A group of settings that checks itself when it is made."""
 
     PRESETS: ClassVar[Mapping[str, Mapping[str, Value]]] = {}  # name → the values that it sets
+
+    def __new__(cls, *unnamed: object, **values: object) -> Self:
+        """Comes before the dataclass's own `__init__`, whose error would not say which settings there are."""
+        if unnamed or (unknown := values.keys() - {each.name for each in fields(cls)}):
+            problem = "takes its settings by name" if unnamed else f"has no setting {min(unknown)!r}"
+            raise ArgumentError(f"{cls.__name__} {problem}. It has {', '.join(cls.specs()) or 'none'}.")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         for name, spec in self.specs().items():

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
 from tta_core.evaluation.charts import Chart, chart_of
@@ -72,6 +73,7 @@ _FORMATS: dict[str, Callable[[_Printed, str], bytes]] = {  # (what to draw, the 
 }
 
 
+@checked
 def save_results_figure(
     results: FilePath,
     path: FilePath,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.evaluation import tables
 from tta_core.evaluation.folder import ResultsFolder
@@ -34,6 +35,7 @@ class Table:
         write_for_user(path, files[suffix])
 
 
+@checked
 def save_table(folders: Folders, path: FilePath, *, baseline: str | None = None) -> None:
     """One folder's full table, or several folders' top-1 side by side, as .tex, .csv or .txt."""
     table_of(folders, baseline).save(path)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.evaluation.answering import Task, answering, places_left, tasks_of
 from tta_core.evaluation.bars import in_notebook, progress_bars
@@ -36,11 +37,12 @@ if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
 
+@checked
 def evaluate(
     folder: DataSource | None,
     out: FilePath,
     *,
-    methods: Iterable[Asked] = DEFAULT_METHODS,
+    methods: Iterable[Asked] | Asked = DEFAULT_METHODS,
     classes: ClassSource | None = None,
     model: "str | Model | None" = None,
     precision: str = "auto",

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from tta_core.arguments import checked
 from tta_core.inputs.class_lists import ClassSource
 from tta_core.inputs.classes import class_names, prompts
 from tta_core.inputs.datasets import LabelledFolder
@@ -43,6 +44,7 @@ class TrainingSettings(Settings):
     seed: int = setting(0, "Seed", "Chooses the training images, their crops and their order.", limits=(0, 2**32 - 1))
 
 
+@checked
 @memory_errors()
 def train_prompt(
     folder: FilePath | LabelledFolder,

@@ -11,8 +11,6 @@ from tta_core.export.captions import settings_sentence
 from tta_core.figures.live import to_json
 from tta_core.methods.built_in import DEFAULT_METHODS, REFERENCE
 from tta_core.panels.focus import Focus, by_interest
-from tta_core.panels.panel import ANSWER
-from tta_core.panels.registry import FOR_A_FILE, usual_panel
 from tta_core.panels.still import Still
 from tta_core.player.bundle import bundle
 from tta_core.player.scene import CHART_SWITCHES, focus_of, scene
@@ -61,6 +59,11 @@ def scenes_of(run: Run, view: Viewpoint, tabs: Sequence[Tab] = TABS) -> dict[Tab
 
 
 def page(run: Run, view: Viewpoint) -> str:
+    return filled(*contents(run, view))
+
+
+def contents(run: Run, view: Viewpoint) -> tuple[str, str, str]:
+    """The scenes and where to start, as JSON, and a sentence about the run."""
     focuses = scenes_of(run, view)
     drawn = [scene(focus, tab, player.PANEL_NAMES) for tab, focus in focuses.items()]
     start = {
@@ -69,27 +72,20 @@ def page(run: Run, view: Viewpoint) -> str:
     }
     shown = [name for focus in focuses.values() for name in (focus.name, focus.against) if name]
     added = [each.name for each in run.recipe.methods.added if each.name in run.traces]
-    about = settings_sentence(run, [*shown, *added])
+    return to_json(drawn), json.dumps(start), settings_sentence(run, [*shown, *added])
+
+
+def filled(scenes: str, start: str, about: str) -> str:
     return Template(player.read("standalone.html")).substitute(
         styles=player.styles(),
         markup=player.markup(controls=f'<h2>This run</h2><p class="sentence">{html.escape(about)}</p>'),
         plotly=player.PLOTLY_SCRIPT.read_text(encoding="utf-8"),
         player=bundle(player.FOLDER / "script/standalone.js"),
-        scene=in_script(to_json(drawn)),
-        start=in_script(json.dumps(start)),
+        scene=in_script(scenes),
+        start=in_script(start),
     )
 
 
 def in_script(json_text: str) -> str:
     """JSON may spell < as an escape, so that no class name can end the script element."""
     return json_text.replace("<", r"\u003c")
-
-
-def notebook_frame(run: Run) -> str:
-    """In a frame of its own, the player's styles and keys cannot touch the notebook's."""
-    panel = usual_panel(run, FOR_A_FILE)
-    source = html.escape(
-        page(run, run.viewpoint or Viewpoint(COMPARE_TAB if panel.needs is ANSWER else panel.needs.tab))
-    )
-    style = "width:100%;height:860px;border:0"
-    return f'<iframe title="TTA Explorer" sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'

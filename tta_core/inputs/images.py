@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 from pillow_heif import register_heif_opener
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.inputs.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS, FilePath, read_file
 
@@ -31,6 +32,7 @@ if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own guard would refuse a 200-
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_IMAGE_PIXELS)
 
 
+@checked
 def load_image(source: FilePath | Image.Image) -> Image.Image:
     """An upright 8-bit sRGB image with no metadata. Transparency lies over white; an animation gives frame one.
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from PIL import Image
@@ -17,6 +17,7 @@ from tta_core.inputs.images import at_working_size, decode_image, load_image
 from tta_core.progress import OnProgress, Progress
 
 
+@runtime_checkable
 class Items(Protocol):
     def __len__(self) -> int: ...
 

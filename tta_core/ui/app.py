@@ -12,7 +12,7 @@ import gradio as gr
 
 from tta_core import player
 from tta_core.errors import InputError
-from tta_core.inputs.limits import FilePath
+from tta_core.inputs.limits import MAX_IMAGE_BYTES, FilePath
 from tta_core.methods.built_in import BUILT_IN
 from tta_core.methods.roster import Asked, Roster
 from tta_core.model.device import Device, choose_device
@@ -21,6 +21,8 @@ from tta_core.player.bundle import bundle
 from tta_core.projection import warm_up_umap
 from tta_core.run.recipe import Given, Recipe
 from tta_core.ui import controls
+from tta_core.ui.api import add_endpoints, keep_gradio_from_files
+from tta_core.ui.api_files import file_routes
 from tta_core.ui.config import page_config
 from tta_core.ui.hosting import Host
 from tta_core.ui.results import Evaluation
@@ -29,7 +31,7 @@ from tta_core.ui.service import Service
 
 
 def build(service: Service) -> gr.Blocks:
-    """It has no Gradio events: when one's stream breaks, Gradio's client reloads the page."""
+    """The page uses no Gradio event: when one's stream breaks, Gradio's client reloads the page."""
     # The template is constant. Nothing that a visitor sends is ever put into it.
     markup = player.markup(
         actions=controls.read("actions.html"),
@@ -48,6 +50,8 @@ def build(service: Service) -> gr.Blocks:
     styles = player.styles() + controls.read("page.css")
     with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False, delete_cache=(600, 600)) as blocks:
         gr.HTML(html_template=markup, js_on_load=script, head=f"<style>{styles}</style>", apply_default_css=False)
+        add_endpoints(service)
+    keep_gradio_from_files(blocks)
     return blocks
 
 
@@ -99,11 +103,12 @@ def listen(service: Service, host: str | None, port: int | None, root_path: str 
             server_name=host,
             server_port=port,
             root_path=root_path and root_path.rstrip("/"),
-            app_kwargs={"routes": routes(service).routes},
+            app_kwargs={"routes": [*routes(service).routes, *file_routes(service.sources.store).routes]},
             theme=gr.themes.Base(font=["system-ui"], font_mono=["monospace"]),
             favicon_path=controls.FOLDER / "icon.svg",
-            max_file_size=1,  # files come through our own route, and never touch the disk
-            footer_links=[],
+            max_file_size=MAX_IMAGE_BYTES,  # a client reads it, and refuses a larger file before sending any
+            state_session_capacity=1,  # Gradio keeps each caller's last arguments and result
+            footer_links=["api"],
             run_history=False,
             ssr_mode=False,
             enable_monitoring=False,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import gradio as gr
 
+from tta_core.arguments import checked
 from tta_core.inputs.limits import FilePath
 from tta_core.methods.roster import Asked
 from tta_core.model.device import Device
@@ -34,6 +35,7 @@ class App:
         return f'<iframe title="TTA Explorer" src="{address}/" style="width:100%;height:{HEIGHT}px;border:0"></iframe>'
 
 
+@checked
 def launch(
     *,
     methods: Iterable[Asked] = (),
