@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 from torch import Tensor, as_tensor
 
+from tta_core.arguments import checked
 from tta_core.methods.base import Method
 from tta_core.methods.common import Embeddings, checked_embeddings
 from tta_core.methods.mta import affinity, log_kernel, squared_bandwidths, trace_of, update_mode
@@ -32,6 +33,7 @@ class MeanShift(Method):
         return trace_of(driver, embeddings, affinity(embeddings.probabilities(f), driver.form), h2)
 
 
+@checked
 def solve_meanshift(
     view_embeddings: Tensor | ArrayLike,
     class_embeddings: Tensor | ArrayLike,

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from tta_core.arguments import checked
 from tta_core.methods.base import Method, Sweep
 from tta_core.methods.common import Embeddings, checked_embeddings, effective_count, share_of
 from tta_core.methods.mta_driver import FORMS, Driver, Form, squared_distances
@@ -134,6 +135,7 @@ class MTA(MTASettings, Method):
         return driver
 
 
+@checked
 def solve_mta(
     view_embeddings: Tensor | ArrayLike,
     class_embeddings: Tensor | ArrayLike,

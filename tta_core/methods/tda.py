@@ -12,6 +12,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.methods.base import Method, StreamStep
 from tta_core.methods.common import Embeddings, checked_embeddings, marginal_entropy, most_confident, share_of
@@ -97,6 +98,7 @@ def _step(logits: Tensor, own: Tensor, says: list[tuple[Cache, Tensor]]) -> Stre
     return StreamStep(logits=logits, sway={place: sway[place] for place in most}, against=int(rival))
 
 
+@checked
 def solve_tda(
     view_embeddings: Tensor | ArrayLike, class_embeddings: Tensor | ArrayLike, logit_scale: float = 100.0
 ) -> Tensor:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.inputs.prompt_file import Prompt
 from tta_core.model.device import using, views_per_chunk
@@ -42,6 +43,7 @@ class Model:
             self._crops = self._images.in_int8()
         self._texts = TextTower(clip, tokenizer)
 
+    @checked
     def encode_images(self, pixels: Tensor) -> Tensor:
         """N × 3 × 224 × 224 in [0, 1] (or bytes) → N × D, unit rows, float32, on the model's device.
 
@@ -55,6 +57,7 @@ class Model:
         with using(self.device):
             return torch.cat(list(self.in_chunks(embed, len(pixels))))
 
+    @checked
     def encode_texts(self, prompts: Sequence[str]) -> Tensor:
         """K prompts → K × D, unit rows, float32, on the model's device."""
         with using(self.device):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError, ModelError, TTAError, first_line
 from tta_core.inputs.limits import MEGABYTE
 from tta_core.model import checkpoints
@@ -40,6 +41,7 @@ _loaded: dict[tuple[str, torch.device, torch.dtype], "Model"] = {}
 _one_load_at_a_time = threading.Lock()
 
 
+@checked
 def load_model(
     name: str = DEFAULT_MODEL,
     *,

@@ -16,6 +16,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
+from tta_core.arguments import checked
 from tta_core.edits import Edits
 from tta_core.errors import InputError, MethodError
 from tta_core.evidence import Evidence
@@ -46,11 +47,13 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, SafetensorError, EOFError, OSError, R
 _NONSENSE = (MethodError, ValueError, ArithmeticError, LookupError, TypeError, AttributeError)
 
 
+@checked
 def save_run(run: Run, path: FilePath) -> None:
     """Write the run atomically. Waits for UMAP, so that the file always holds its map."""
     write_for_user(path, pack_run(run))
 
 
+@checked
 def load_run(path: FilePath) -> Run:
     """Open a saved run. Needs neither the model nor UMAP."""
     return unpack_run(read_file(path, MAX_RUN_BYTES), Path(path).name)

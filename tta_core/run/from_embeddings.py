@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from torch import Tensor
 
+from tta_core.arguments import checked
 from tta_core.edits import Edits
 from tta_core.errors import InputError, TTAError
 from tta_core.inputs.class_lists import exact_names, load_classes
@@ -28,13 +29,14 @@ from tta_core.run.record import Provenance, Run
 from tta_core.views import MAX_VIEWS, View, ViewSettings
 
 
+@checked
 def explore_embeddings(
     view_embeddings: Tensor | ArrayLike,
     class_embeddings: Tensor | ArrayLike,
     *,
     class_names: Iterable[str] | None = None,
     logit_scale: float = 100.0,
-    methods: Iterable[Asked] = DEFAULT_METHODS,
+    methods: Iterable[Asked] | Asked = DEFAULT_METHODS,
     **settings: Given,
 ) -> Run:
     """Row 0 of the views is the original. The run can be plotted and saved like any other, less its pictures.
@@ -54,7 +56,8 @@ def _applicable(asked: Recipe, count: int) -> Recipe:
     return Recipe(views=ViewSettings(views=count), edits=edits, paths=asked.paths, map=asked.map, methods=asked.methods)
 
 
-def playground(scene: str = "hill", *, methods: Iterable[Asked] = DEFAULT_METHODS, **settings: Given) -> Run:
+@checked
+def playground(scene: str = "hill", *, methods: Iterable[Asked] | Asked = DEFAULT_METHODS, **settings: Given) -> Run:
     """A run on points in a plane: one of the scenes, or your own `playground_points` and `playground_classes`."""
     return playground_run(*Recipe().asking(methods, {"playground_scene": scene} | settings))
 

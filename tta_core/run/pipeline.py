@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError, TTAError
 from tta_core.evidence import Evidence
 from tta_core.inputs.class_lists import ClassSource, load_classes
@@ -53,10 +54,11 @@ class Engine:
             self.model.check_prompt(prompt)
 
 
+@checked
 def explore(
     image: FilePath | Image.Image,
     *,
-    methods: Iterable[Asked] = DEFAULT_METHODS,
+    methods: Iterable[Asked] | Asked = DEFAULT_METHODS,
     classes: ClassSource = IMAGENET,
     model: "str | Model" = DEFAULT_MODEL,
     precision: str = "auto",
