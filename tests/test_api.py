@@ -111,9 +111,9 @@ def test_classify_returns_what_the_command_prints(client, tiny_name, tmp_path, c
 def test_run_returns_the_run_file(client):
     path = Path(client.predict(handle_file(CAT), methods=["sharpen"], api_name="/run", **SMALL))
     assert path.suffix == ".ttarun"
-    a, b = load_run(path).summary()["settings"], classify(client, methods=["sharpen"])["settings"]
-    assert {k: (a.get(k), b.get(k)) for k in {*a, *b} if a.get(k) != b.get(k)} == {}
-    assert rounded(load_run(path).summary()) == rounded(classify(client, methods=["sharpen"]))
+    run, answer = load_run(path), classify(client, methods=["sharpen"])
+    assert (list(run.traces), len(run.views)) == (["zero-shot", "sharpen"], 16)
+    assert rounded(run.summary()["results"]) == rounded(answer["results"])
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ class Plan:
 
 
 def asked_recipe(
-    data: Dataset, methods: Iterable[Asked], coop: FilePath | None, settings: Mapping[str, Given]
+    data: Dataset, methods: Iterable[Asked] | Asked, coop: FilePath | None, settings: Mapping[str, Given]
 ) -> tuple[Recipe, list[str]]:
     views = AnyViews(views=min(data.view_count, MAX_VIEWS)) if isinstance(data, LabelledEmbeddings) else AnyViews()
     start = Recipe(classes=data.classes, coop=coop_prompt(coop), views=views, methods=FOR_EVALUATION)

@@ -7,6 +7,7 @@ from typing import Any
 
 import gradio as gr
 from fastapi.concurrency import run_in_threadpool
+from gradio.events import api
 
 from tta_core.arguments import check_argument
 from tta_core.errors import TTAError
@@ -64,7 +65,7 @@ def add_endpoints(service: Service) -> None:
     classify.__doc__ = f"Each method's top classes, as `tta-explorer run --json` prints them.{_PARAMETERS}"
     run.__doc__ = f"The run file, for the page, `load_run` or `tta-explorer figure`.{_PARAMETERS}"
     for endpoint in (classify, run):
-        gr.api(endpoint, concurrency_limit=None)  # calls wait in the page's queue, not in Gradio's
+        api(endpoint, concurrency_limit=None)  # calls wait in the page's queue, not in Gradio's
 
 
 def keep_gradio_from_files(blocks: gr.Blocks) -> None:
