@@ -23,11 +23,12 @@ from tta_core.model.clip import Model
 from tta_core.preprocessing import Preprocessing
 
 METHODS = ["mta", "zero", "tnt"]
+SIX_PHOTOS = ["astronaut.png", "camera.png", "chelsea.png", "china.jpg", "coffee.png", "rocket.jpg"]
 FORMAT_1 = ROOT / "tests/runs/evaluation-1"
 
 
 def labelled_folder(root):
-    photos = [load_image(path).resize((96, 72)) for path in sorted(PHOTOS.iterdir())]
+    photos = [load_image(PHOTOS / name).resize((96, 72)) for name in SIX_PHOTOS]
     for place, name in enumerate(CLASSES[:4]):
         (root / name).mkdir(parents=True)
         for number, photo in enumerate(photos):

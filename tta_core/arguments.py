@@ -101,12 +101,13 @@ def _fits_one(value: Any, hint: Any) -> bool:
         return isinstance(value, kind)
     if issubclass(kind, Mapping):
         return isinstance(value, Mapping) and all(_fits(k, parts[0]) and _fits(v, parts[1]) for k, v in value.items())
+    value = value.tolist() if hasattr(value, "tolist") else value  # an array, a tensor or a column
     if isinstance(value, list | tuple | set):
         has_length = kind is not tuple or ... in parts or len(value) == len(parts)
         return has_length and all(_fits(each, parts[0]) for each in value)
     # Looking inside anything else could use it up. Text is iterable too, but is never meant as its letters.
     is_iterable = isinstance(value, {Iterable: Iterable, list: list}.get(kind, Collection))
-    return is_iterable and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+    return is_iterable and not isinstance(value, str | bytes)
 
 
 def _is_array(value: object) -> bool:

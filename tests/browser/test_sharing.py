@@ -39,11 +39,13 @@ def test_the_standalone_page_plays_from_disk_with_no_request(visit, awkward, tmp
 
 def test_a_run_shows_as_the_player_in_a_notebook(visit, awkward):
     page = visit("about:blank")
-    page.set_content(awkward._repr_html_())
-    frame = page.frame_locator("iframe")
+    page.context.set_offline(True)
+    page.set_content(f'<div style="width:800px">{awkward._repr_html_()}</div>')
+    frame = page.frame_locator("iframe").frame_locator("iframe")
     frame.locator("[data-transport=step] input").fill("0")
     frame.locator(".step-label:has-text('Start'):visible").wait_for()
     assert frame.locator("[data-figure=map] .point").count() > 8
+    assert frame.locator("html").evaluate("(it) => it.scrollWidth <= innerWidth && it.scrollHeight <= innerHeight")
 
 
 def test_an_export_has_the_step_zoom_and_callouts_on_screen(visit, tiny_server, tmp_path):

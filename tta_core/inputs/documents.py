@@ -27,6 +27,8 @@ def tree_of(value: object) -> object:
     """A Python value, as its JSON would be read."""
     if isinstance(value, Mapping):
         return Pairs([(str(key), tree_of(each)) for key, each in value.items()])
+    if hasattr(value, "tolist"):  # an array or a tensor
+        value = value.tolist()
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return list(map(tree_of, value))
     return value

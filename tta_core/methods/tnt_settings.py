@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.settings import Settings, Value, setting
 
@@ -67,6 +68,7 @@ class TNTSettings(Settings):
     )
 
     @classmethod
+    @checked
     def preset(cls, name: str, **changes: Value) -> Self:
         if name not in cls.PRESETS:
             raise InputError(f"The TNT preset must be one of {', '.join(cls.PRESETS)}; got {name!r}.")

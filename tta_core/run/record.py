@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from tta_core.arguments import checked
 from tta_core.errors import InputError
 from tta_core.evidence import Canvas, Evidence
 from tta_core.inputs.classes import IMAGENET, index_of
@@ -132,12 +133,14 @@ class Run(ShownInNotebook):
     def answers_over_seeds(self, method: str) -> list[int]:
         return [self.trace(method).answer, *(each.answers[method] for each in self.repeats if method in each.answers)]
 
+    @checked
     def trace(self, method: str) -> Any:
         """Its fields depend on the method."""
         if method not in self.traces:
             raise InputError(f"This run has no {method!r} result. It has {', '.join(self.traces)}.")
         return self.traces[method]
 
+    @checked
     def layout(self, name: str = "umap") -> Points:
         """N × 2 positions of the views, by "umap" or "pca". The first UMAP on a machine takes most of a minute."""
         if name not in ("umap", "pca"):
@@ -168,6 +171,7 @@ class Run(ShownInNotebook):
             )
         return self.embeddings.logit_scale * self.patches.margins(*self.embeddings.classes[[first, second]])
 
+    @checked
     def evidence(
         self,
         for_class: str | int,
@@ -205,6 +209,7 @@ class Run(ShownInNotebook):
     def view_probabilities(self) -> Tensor:
         return self.embeddings.probabilities(self.embeddings.views)
 
+    @checked
     def top(self, method: str, count: int = 5) -> list[dict[str, Any]]:
         return self.top_of(self.trace(method).scores, count)
 
