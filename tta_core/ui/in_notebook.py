@@ -4,15 +4,16 @@ import html
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-
-import gradio as gr
+from typing import TYPE_CHECKING
 
 from tta_core.arguments import checked
 from tta_core.inputs.limits import FilePath
 from tta_core.methods.roster import Asked
 from tta_core.model.device import Device
 from tta_core.projection import warm_up_umap
-from tta_core.ui.app import keep_tidy, listen, offered, service_for
+
+if TYPE_CHECKING:
+    import gradio as gr
 
 HEIGHT = 720
 _started: list["App"] = []
@@ -22,7 +23,7 @@ _started: list["App"] = []
 class App:
     url: str
     root_path: str | None = field(repr=False)
-    _blocks: gr.Blocks = field(repr=False)
+    _blocks: "gr.Blocks" = field(repr=False)
 
     def close(self) -> None:
         self._blocks.close(verbose=False)
@@ -47,6 +48,8 @@ def launch(
     root_path: str | None = None,
 ) -> App:
     """Start the app, with your own methods on offer, and show it under the cell. It replaces the last one."""
+    from tta_core.ui.app import keep_tidy, listen, offered, service_for  # Gradio takes seconds to import
+
     service = service_for(offered(methods, {}), results, model, precision, device)
     while _started:
         _started.pop().close()
