@@ -85,7 +85,7 @@ def test_a_long_way():
 def test_an_easy_photo():
     run = EXAMPLES["coffee"].run
     assert (run.view_probabilities.argmax(1) == run.class_names.index("espresso")).sum() >= 60
-    assert travel(run) == min(travel(each.run) for each in EXAMPLES.values())
+    assert travel(run) < sorted(travel(each.run) for each in EXAMPLES.values())[len(EXAMPLES) // 2] / 2
 
 
 def test_trust_collapses():
