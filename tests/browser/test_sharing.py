@@ -84,3 +84,10 @@ def test_an_export_has_the_step_zoom_and_callouts_on_screen(visit, tiny_server, 
     assert offline.evaluate("document.querySelector('[data-figure=map]').layout.xaxis.range") == pytest.approx(
         zoom, abs=0.05
     )
+
+
+def test_use_via_api_lists_the_endpoints(page):
+    click(page, "[data-api]")
+    for name in ("/classify", "/run"):
+        page.locator(".api-docs").get_by_text(name, exact=True).first.wait_for()
+    assert "handle_file('photo.jpg')" in page.locator(".api-docs").inner_text()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from gradio_client import Client, handle_file
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving
@@ -52,6 +53,15 @@ def test_the_main_job_runs_on_zero_gpu(visit, zero_gpu):
     type_in(page, "views", 64)
     type_in(page, "classes", "cat\n" + "long " * 90)
     assert "too long for the model" in text(page, ".status")  # raised in the worker
+
+
+def test_a_call_is_charged_to_its_caller(zero_gpu):
+    url, gpus, _ = zero_gpu
+    token = f"b.{base64.urlsafe_b64encode(b'{}').decode()}.c"
+    client = Client(url, headers={"X-IP-Token": token}, verbose=False, analytics_enabled=False)
+    answer = client.predict(handle_file(PHOTOS / "jay.jpg"), "cat, dog", api_name="/classify")
+    client.close()
+    assert (list(answer["results"])[-1], gpus.tokens[-1]) == ("mta", token)
 
 
 def test_one_visitors_wait_for_a_gpu_holds_up_nobody_and_ends_in_plain_words(visit, zero_gpu):

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,14 +23,7 @@ from tta_core.viewpoint import MAP_TAB, Tab
 
 _GLANCE_SECONDS = 0.01
 _EXAMPLE = {"path": "photo.jpg", "url": "photo.jpg", "meta": {"_type": "gradio.FileData"}}
-_PARAMETERS = """
-
-Parameters:
-    image: A photo on your own machine. An address is refused.
-    classes: The class names as typed on the page, such as "cat, dog". By default, ImageNet's.
-    methods: Such as ["mta", "tnt"]. Zero-shot is always included.
-    settings: By their flat names, such as {"views": 32, "model": "ViT-B-32"}.
-"""
+_LABELS = ("photo to upload", "class list, as typed on the page", "names of methods", "settings, by their flat names")
 
 
 @dataclass(frozen=True)
@@ -39,7 +33,7 @@ class _Call(Holdings):
         return Order(self.model, self.recipe, self.costly)
 
 
-def add_endpoints(service: Service) -> None:
+def add_endpoints(blocks: gr.Blocks, service: Service) -> None:
     """To the Blocks being built. They are Gradio events, but nothing on the page sets them off."""
     packing = asyncio.Semaphore(2)
 
@@ -49,6 +43,7 @@ def add_endpoints(service: Service) -> None:
         methods: list[str] | None = None,
         settings: dict[str, Any] | None = None,
     ) -> dict[str, Any]:
+        """Each method's top classes, as `tta-explorer run --json` prints them."""
         return (await _computed(service, image, classes, methods, settings)).summary()
 
     async def run(
@@ -57,24 +52,24 @@ def add_endpoints(service: Service) -> None:
         methods: list[str] | None = None,
         settings: dict[str, Any] | None = None,
     ) -> gr.FileData:
+        """The run file, for the page, `load_run` or `tta-explorer figure`."""
         result = await _computed(service, image, classes, methods, settings)
         async with packing:
             content = await run_in_threadpool(pack_run, result)
         return offer_download(service.sources.store, content, f"photo{SUFFIX}")
 
-    classify.__doc__ = f"Each method's top classes, as `tta-explorer run --json` prints them.{_PARAMETERS}"
-    run.__doc__ = f"The run file, for the page, `load_run` or `tta-explorer figure`.{_PARAMETERS}"
     for endpoint in (classify, run):
         api(endpoint, concurrency_limit=None)  # calls wait in the page's queue, not in Gradio's
+    for event in blocks.fns.values():
+        _set_up(event.inputs)
 
 
-def keep_gradio_from_files(blocks: gr.Blocks) -> None:
-    """Gradio fetches or opens whatever looks like a file in any argument, unless it is another server's input."""
-    for endpoint in blocks.fns.values():
-        for component in endpoint.inputs:
-            component.proxy_url = "http://unused.invalid"
-        photo: Any = endpoint.inputs[0]
-        photo.label, photo.example_payload = "image", lambda: _EXAMPLE
+def _set_up(inputs: Sequence[Any]) -> None:
+    for component, label in zip(inputs, _LABELS, strict=True):
+        # Gradio fetches or opens whatever looks like a file in any argument, unless it is another server's input.
+        component.proxy_url = "http://unused.invalid"
+        component.label = label
+    inputs[0].example_payload = lambda: _EXAMPLE  # Gradio's own example is an address, which we refuse
 
 
 async def _computed(service: Service, image: object, classes: Any, methods: Any, settings: Any) -> Run:

@@ -21,7 +21,7 @@ from tta_core.player.bundle import bundle
 from tta_core.projection import warm_up_umap
 from tta_core.run.recipe import Given, Recipe
 from tta_core.ui import controls
-from tta_core.ui.api import add_endpoints, keep_gradio_from_files
+from tta_core.ui.api import add_endpoints
 from tta_core.ui.api_files import file_routes
 from tta_core.ui.config import page_config
 from tta_core.ui.hosting import Host
@@ -50,8 +50,7 @@ def build(service: Service) -> gr.Blocks:
     styles = player.styles() + controls.read("page.css")
     with gr.Blocks(title="TTA Explorer", fill_width=True, analytics_enabled=False, delete_cache=(600, 600)) as blocks:
         gr.HTML(html_template=markup, js_on_load=script, head=f"<style>{styles}</style>", apply_default_css=False)
-        add_endpoints(service)
-    keep_gradio_from_files(blocks)
+        add_endpoints(blocks, service)
     return blocks
 
 

@@ -73,6 +73,8 @@ export class SettingsForm {
       set(Object.fromEntries(this.names.map((name) => [name, config.defaults.settings[name]]))),
     );
     onClick(element, "[data-forget]", () => dispatch({ type: "forget" }));
+    // Gradio's own button, in its hidden footer. Its address, ?view=api, opens nothing.
+    onClick(element, "[data-api]", () => one(element.closest(".gradio-container") ?? document, ".show-api").click());
   }
 
   /** @param {string} name */
