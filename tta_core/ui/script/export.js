@@ -192,6 +192,7 @@ export class ExportDialog {
     }
     this.report();
     save(reply, name);
+    if (this.dialog.open && this.preview.hidden) this.drawPreview(); // it was cancelled, and can now be drawn
   }
 }
 
