@@ -1,12 +1,18 @@
 """Makes the pictures in assets/readme from the real page and the real model: `python -m scripts.pictures`."""
 
+import subprocess
+import tempfile
 from io import BytesIO
+from pathlib import Path
 
 from PIL import Image
 
 from benchmarks.harness import ROOT, chromium, serving, settle
 from tta_core import explore, save_figure
-from tta_core.ui.examples import EXAMPLES
+from tta_core.evaluation.tables import report_latex
+from tta_core.export.several import Runs
+from tta_core.run.pipeline import solved
+from tta_core.ui.examples import EXAMPLES, MEASURED
 
 FOLDER = ROOT / "assets/readme"
 
@@ -30,6 +36,13 @@ def page_pictures() -> None:
     frames[0].save(FOLDER / "page.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
+def figure(name: str, runs: Runs, panel: str, **choices: object) -> None:
+    path = FOLDER / f"{name}.png"
+    save_figure(runs, path, panel, **choices)
+    with Image.open(path) as picture:
+        picture.reduce(3).save(path, optimize=True)
+
+
 def figures() -> None:
     stored = EXAMPLES["llama"].run
     compared = explore(ROOT / "assets/photos/llama.png", methods=["tnt", "tpt", "vpt"], true_class="llama")
@@ -39,13 +52,37 @@ def figures() -> None:
         "tnt-overview": stored,
         "compare": compared,
     }.items():
-        path = FOLDER / f"{panel}.png"
-        save_figure(run, path, panel, steps=[0, 10, 20, 50] if panel == "filmstrip" else [])
-        with Image.open(path) as picture:
-            picture.reduce(3).save(path, optimize=True)
+        figure(panel, run, panel, steps=[0, 10, 20, 40] if panel == "filmstrip" else [])
+    figure("joint-map", [stored, solved(stored, recipe=stored.recipe.changed({"mta_lambda_affinity": 0.5}))], "map")
+
+
+def paper() -> None:
+    """Needs pdflatex and pdftoppm."""
+    runs = [EXAMPLES[name].run for name in ("llama", "cardoon", "beetle")]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        save_figure(runs, folder / "teaser.pdf", "teaser", font="serif", text_size=8)
+        save_figure(
+            runs[0],
+            folder / "map.pdf",
+            "map",
+            font="serif",
+            text_size=8,
+            height=2.1,
+            title="From sheep to llama",
+            class_names={"ram": "sheep"},
+            keys=["classes", "marks"],
+        )
+        whole = MEASURED | {"differences": dict.fromkeys(MEASURED["labels"], ())}  # the stored report is abridged
+        (folder / "table.tex").write_bytes(report_latex(whole))
+        subprocess.run(["pdflatex", "-interaction=batchmode", ROOT / "docs/paper.tex"], cwd=folder, check=True)
+        upper_part = ["-r", "150", "-x", "90", "-y", "110", "-W", "1095", "-H", "1030"]
+        as_jpeg = ["-singlefile", "-jpeg", "-jpegopt", "quality=88,optimize=y"]
+        subprocess.run(["pdftoppm", *upper_part, *as_jpeg, folder / "paper.pdf", FOLDER / "paper"], check=True)
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     page_pictures()
     figures()
+    paper()

@@ -91,7 +91,7 @@ def test_a_grid_has_one_key_and_a_colour_means_one_class():
 @pytest.mark.parametrize("panel", [name for name in PANELS if name not in ("template-votes", "plane")])
 def test_every_panel_takes_several_runs(run, panel, tmp_path):
     figure = plot([run, run], panel, labels=["<i>one", "two"], projection="pca", joint=False)
-    assert "<b>(a)</b> &lt;i&gt;one" in texts(figure)
+    assert f"<b>({1 if 'overview' in panel else 'a'})</b> &lt;i&gt;one" in texts(figure)
     assert all(trace.name for trace in figure.data)
     save_figure([run, run], tmp_path / "a.csv", panel, projection="pca")
     assert {row["run"] for row in csv.DictReader((tmp_path / "a.csv").open(encoding="utf-8-sig"))} == {"1", "2"}

@@ -182,3 +182,17 @@ test("the page remembers a tab's result after the server has lost it, so that a 
   const { shown, made } = world.set({ lambda: "1" }).settle().state;
   assert.deepEqual([shown.about.complete.includes("tnt"), made.includes(shown.about.results.tnt)], [false, true]);
 });
+
+test("Keep takes the picture and not the form, once, up to the limit, and through a reload", () => {
+  const world = new World().set({ views: "32" }).answer().send({ type: "cancel" }).settle();
+  const { picture } = world;
+  assert.deepEqual(world.send({ type: "keep" }).send({ type: "keep" }).state.kept, [picture]);
+  world.upload("mine").settle().send({ type: "keep" }).example("blurred").settle().send({ type: "keep" });
+  assert.match(world.state.news.text, /2 results are kept already/);
+  world.reload();
+  const { kept } = world.settle().send({ type: "unkeep", question: picture }).state;
+  assert.deepEqual(
+    kept.map(({ source }) => source.id),
+    ["id-mine"],
+  );
+});

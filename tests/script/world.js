@@ -44,6 +44,7 @@ export const config = {
   models: ["B"],
   no_edits: { left_out: "", start: "0" },
   max_callouts: 4,
+  max_together: 3,
 };
 
 const embeddingsOf = ({ source, settings, classes }) => [source.id, settings.views, settings.noise, classes].join();

@@ -16,6 +16,7 @@ from tta_core.inputs.classes import IMAGENET
 from tta_core.methods.built_in import REFERENCE
 from tta_core.methods.roster import group_of
 from tta_core.methods.traces import VOTE_SHARE
+from tta_core.panels.grid import run_marks
 from tta_core.panels.panel import NOTHING, Panel
 from tta_core.panels.still import Still
 from tta_core.run.attachments import context_of
@@ -46,10 +47,8 @@ def _of_several(plate: "Plate") -> str:
         described = [[_joint(plate)]] * 2
         names = [f"{look}, {label}:" for label, look in zip(plate.labels, ("Filled", "Hollow"), strict=True)]
     elif plate.labels:
-        names = [
-            f"({letter}) {label}:" if label else f"({letter})"
-            for letter, label in zip(ascii_lowercase, plate.labels, strict=False)
-        ]
+        marked = zip(run_marks(stills), plate.labels, strict=True)
+        names = [f"{mark} {label}:" if label else mark for mark, label in marked]
     else:
         names = [f"Row {number}:" for number in range(1, len(stills) + 1)]
     parts, settings = _common(described), _common(facts)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tta_core.errors import InputError
 from tta_core.figures.live import Figure
-from tta_core.figures.sheet import Sheet, density_of, inches_of
+from tta_core.figures.sheet import NARROW, Sheet, density_of, inches_of
 from tta_core.figures.style import Style
 from tta_core.figures.theme import SMALL_SIZE, TEXT_SIZE
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects
 
 _CHOICES = ("size", "width", "height", "text_size", "font")
-_USUAL_SHAPE = 0.62  # height over width, for a figure that has none
+_USUAL_SHAPES = {"narrow": 1, "wide": 0.62}  # height over width, for a figure that has none
 
 
 def for_plotly(figure: Figure) -> "plotly.graph_objects.Figure":
@@ -64,4 +64,5 @@ def from_plotly(edited: Any, choices: dict[str, Any]) -> Figure:
     sheet = Sheet.of("double" if size is None else size, style)
     if choices.get("font"):
         layout.setdefault("font", {})["family"] = style.font.family
-    return sheet.holding(figure, sheet.width * (shape or _USUAL_SHAPE))
+    usual = _USUAL_SHAPES["narrow" if sheet.width < NARROW else "wide"]
+    return sheet.holding(figure, sheet.width * (shape or usual))

@@ -21,7 +21,7 @@ _PLACES = {
     "wide": {
         "method": (0, 0.34),
         "summary": (0, 0.68),
-        "classes": (0.275, 0.2),
+        "classes": (0.295, 0.2),
         "facts": (1, 0.2),
         "views": (0.53, 0.85),
     },

@@ -24,12 +24,17 @@ def cell_width(width: float, columns: int) -> float:
     return (width - _GAP * (columns - 1)) / columns
 
 
+def run_marks(stills: Sequence[Still]) -> list[str]:
+    """(a), (b) and so on, or numbers where the panel's own parts have the letters."""
+    return [f"({place + 1 if still.panel.parts else ascii_lowercase[place]})" for place, still in enumerate(stills)]
+
+
 def headings(stills: Sequence[Still], labels: Sequence[str], width: float) -> list[str]:
-    """The labels, lettered as the caption has them."""
+    """The labels, marked as the caption has them."""
     font = stills[0].focus.style.font
     return [
-        f"<b>({letter})</b> " + "<br>".join(font.wrap(label, width - 24, TEXT_SIZE))
-        for letter, label in zip(ascii_lowercase, labels, strict=False)
+        f"<b>{mark}</b> " + "<br>".join(font.wrap(label, width - 24, TEXT_SIZE))
+        for mark, label in zip(run_marks(stills), labels, strict=False)
     ]
 
 

@@ -26,6 +26,8 @@ HEADS = {
     "against": {"symbol": "diamond", "size": 10, "color": PAPER, "line": {"color": MUTED, "width": 1.5}},
     "lead": {"symbol": "diamond", "size": 12, "color": INK, "line": {"color": PAPER, "width": 1.5}},
 }
+# On a key's short line, the pale rim of the lead's head would look like a dash.
+KEYED_HEADS = {"against": HEADS["against"] | {"size": 8}, "lead": HEADS["lead"] | {"size": 8, "line": {"width": 0}}}
 _LABELS = {"wide": 46, "narrow": 28}  # the letters of a method's label that fit
 Grids = dict[str, tuple[int, int]]  # screen → columns of the class key, and the letters that fit in one
 GRIDS: Grids = {"wide": (4, 24), "narrow": (3, 17)}
@@ -125,7 +127,7 @@ def keys(focus: Focus, top: Any, bottom: Any) -> tuple[list[Figure], Figure]:
     marks = [keyed(across(0.04), [rows["original"]], "markers", marker=star)]
     for role in list(rows)[1:]:
         marks.append(keyed(across(0, 0.08), [rows[role]] * 2, "lines", line=LINES[role]))
-        marks.append(keyed(across(0.04), [rows[role]], "markers", marker=HEADS[role] | {"size": 9}))
+        marks.append(keyed(across(0.04), [rows[role]], "markers", marker=KEYED_HEADS[role]))
     texts = {screen: [theme.printed_label(x, width) for x in named.values()] for screen, width in _LABELS.items()}
     names = {"text": by("screen", texts), "textposition": "middle right", "textfont": font(SMALL_SIZE)}
     marks.append(keyed(across(*[0.095] * len(rows)), list(rows.values()), "text", **names, uid="path-key"))

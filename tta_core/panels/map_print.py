@@ -7,7 +7,7 @@ from tta_core.figures.key import Entry
 from tta_core.figures.live import Figure
 from tta_core.figures.theme import MUTED, PAPER
 from tta_core.panels.focus import Focus
-from tta_core.panels.map_keys import HEADS, LINES, OTHER, SHRINKS, STAR, SUPPLIED, diameters, keyed_classes
+from tta_core.panels.map_keys import KEYED_HEADS, LINES, OTHER, SHRINKS, STAR, SUPPLIED, diameters, keyed_classes
 
 _SHARES_KEYED = (0.01, 0.1)
 _DOT = 8  # pixels
@@ -43,9 +43,7 @@ ORIGINAL = Entry("marks", "original", STAR | {"size": 11, "color": PAPER, "line"
 
 
 def path_entry(role: str, label: str) -> Entry:
-    """On so short a line, the pale rim of the lead's head would look like a dash."""
-    head = HEADS[role] | {"size": 8} | ({"line": {"width": 0}} if role == "lead" else {})
-    return Entry("marks", theme.printed_label(label, 200), head, LINES[role])
+    return Entry("marks", theme.printed_label(label, 200), KEYED_HEADS[role], LINES[role])
 
 
 def mark_entries(focus: Focus) -> list[Entry]:
@@ -69,9 +67,7 @@ def map_key(focus: Focus) -> list[Entry]:
 
 
 def miniature(drawn: Figure, scale: float) -> Figure:
-    """A finished map, with smaller marks, and with room at its edges for the largest."""
-    for axis in (drawn["layout"]["xaxis"], drawn["layout"]["yaxis"]):
-        axis["range"] = [end + 0.035 * (end - other) for end, other in (axis["range"], axis["range"][::-1])]
+    """A finished map, with smaller marks."""
     for trace in drawn["data"]:
         marker, line = trace.get("marker", {}), trace.get("line", {})
         if "sizeref" in marker:
@@ -85,6 +81,9 @@ def miniature(drawn: Figure, scale: float) -> Figure:
 
 
 def framed(drawn: Figure, colour: str) -> Figure:
+    """A small map's largest marks need more room at its edges."""
+    for axis in (drawn["layout"]["xaxis"], drawn["layout"]["yaxis"]):
+        axis["range"] = [end + 0.04 * (end - other) for end, other in (axis["range"], axis["range"][::-1])]
     frame = {"type": "rect", "xref": "paper", "yref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
     drawn["layout"]["shapes"].append(frame | {"line": {"color": colour, "width": 1}})
     return drawn
