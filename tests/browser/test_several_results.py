@@ -92,5 +92,6 @@ def test_the_style_reaches_the_file_and_a_wrong_one_is_named(page):
     page.uncheck("[data-key=marks]")
     svg = ElementTree.fromstring(downloaded(page, "svg"))
     words = "".join(svg.itertext())
-    assert (svg.get("width"), "<b>Mine</b>" in words, "sheep" in words, "MeanShift" in words) == ("4in", True, True, False)
+    assert svg.get("width") == "4in"
+    assert [each in words for each in ("<b>Mine</b>", "sheep", "MeanShift")] == [True, True, False]
     assert "Times" in svg.find(".//{*}text").get("style")
