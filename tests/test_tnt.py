@@ -90,6 +90,7 @@ def test_yields_each_step_as_it_comes_and_the_answer_last(tiny, run):
         (1, False),
         (2, False),
         (3, False),
+        (4, False),
         (4, True),
     ]
     assert torch.equal(steps[1].noise, steps[-1].noise[:2])

@@ -181,7 +181,10 @@ def _failure(focus: Focus) -> Slide:
         "This is a pixelated photo of a rocket. MTA rewards crops for being sure and agreeing, and never learns the "
         "truth. When sure crops share a mistake it makes that stronger, here to "
         f"{percent(float(focus.trace.scores.max()))}.",
-        [crops_figure(focus), classes_figure(focus)],
+        [
+            by("screen", {"wide": crops_figure(focus), "narrow": crops_figure(focus, with_least=False)}),
+            classes_figure(focus),
+        ],
         "Slide from the start, and watch the wrong answer grow.",
         **_stepped(focus),
     )

@@ -44,7 +44,7 @@ def gallery(rows: dict[str, list[tuple[Any, Any]]], row_height: float = _ROW) ->
     )
 
 
-def crops_figure(focus: Focus, count: int = 4) -> Figure:
+def crops_figure(focus: Focus, count: int = 4, *, with_least: bool = True) -> Figure:
     run, trust = focus.run, focus.path.trust.numpy()
     kept = np.array(run.embeddings.kept)
     count = max(1, min(count, len(kept) // 2))
@@ -58,9 +58,12 @@ def crops_figure(focus: Focus, count: int = 4) -> Figure:
         ]
         return by("step", [exact[view] for view in views]), by("step", shares)
 
-    return gallery(
-        {"most trusted": list(map(entry, range(count))), "least trusted": list(map(entry, range(-count, 0)))}, 1.8
+    ranks = (
+        {"most trusted": range(count), "least trusted": range(-count, 0)}
+        if with_least
+        else {"most trusted": range(count)}
     )
+    return gallery({title: list(map(entry, each)) for title, each in ranks.items()}, 1.8)
 
 
 def callouts_figure(run: Run, callouts: Sequence[int]) -> Figure:
