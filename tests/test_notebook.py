@@ -6,12 +6,14 @@ import html
 import re
 import shutil
 
+import httpx
 import nbformat
 import pytest
 from nbclient import NotebookClient
 from pypdf import PdfReader
 
 from tests.conftest import PHOTOS, ROOT
+from tta_core import launch
 from tta_core.export import notebook_frame
 from tta_core.ui.examples import EXAMPLES
 
@@ -44,6 +46,17 @@ def test_a_small_run_keeps_its_pictures_and_one_past_the_limit_says_what_to_do(r
     assert "some pictures are compressed" not in page_in(run._repr_html_())
     monkeypatch.setattr(notebook_frame, "_ROOM", 1000)
     assert "save_figure" in run._repr_html_()
+
+
+def test_an_app_replaces_the_last_and_is_framed_at_its_proxy(tiny_name):
+    first = launch(model=tiny_name, precision="float32")
+    second = launch(model=tiny_name, precision="float32", root_path="/user/me/proxy/")
+    try:
+        assert not first._blocks.is_running
+        assert httpx.get(second.url).status_code == 200
+        assert 'src="/user/me/proxy/"' in second._repr_html_()
+    finally:
+        second.close()
 
 
 @pytest.mark.browser
