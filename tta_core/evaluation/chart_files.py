@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +88,6 @@ def save_results_figure(
 
     The style is as for `plot`: `title`, `font`, `text_size`, `palette`, `width` and `height`.
     """
-    if not all(isinstance(each, str | PathLike) for each in (results, path)):
-        raise InputError("Expected an evaluation's folder, and then the path of a file to write, such as curve.pdf.")
-    if not all(isinstance(each, str | None) for each in (panel, method, baseline)):
-        raise InputError("The panel, the method and the baseline must each be a name.")
     if (suffix := Path(path).suffix.lower()) not in _FORMATS:
         raise InputError(f"An evaluation's figure cannot be {Path(path).name}. End it in {', '.join(_FORMATS)}.")
     if unknown := style.keys() - {*STYLE_CHOICES}:
