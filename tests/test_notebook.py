@@ -5,11 +5,12 @@ import gzip
 import html
 import re
 import shutil
+import subprocess
+import sys
 
 import httpx
 import nbformat
 import pytest
-from nbclient import NotebookClient
 from pypdf import PdfReader
 
 from tests.conftest import PHOTOS, ROOT
@@ -68,8 +69,11 @@ def test_the_tour_runs_in_a_kernel(tiny_name, tmp_path):
     tour.cells[1].source = f"import sys; sys.path.insert(0, {str(ROOT)!r})\n" + tour.cells[1].source
     tour.cells[1].source = tour.cells[1].source.replace('"ViT-B-16"', repr(tiny_name))
     tour.cells.append(nbformat.v4.new_code_cell(VISIT_THE_APP))
-    NotebookClient(tour, timeout=600, resources={"metadata": {"path": tmp_path / "docs"}}).execute()
+    nbformat.write(tour, path := tmp_path / "docs/tour.ipynb")
+    # nbclient imports ipykernel, after which this process would pass for a notebook.
+    subprocess.run([sys.executable, "-m", "jupyter", "execute", "--inplace", path], check=True, timeout=600)
 
+    tour = nbformat.read(path, 4)
     _, player, figure, report, _, app, visit = (shown(cell) for cell in tour.cells if cell.cell_type == "code")
     assert player["text/html"].startswith("<iframe")
     assert "Sharpen" in str(figure["application/vnd.plotly.v1+json"])
