@@ -48,7 +48,7 @@ def test_a_cut_connection_a_reload_and_a_restart_during_a_run(visit, tiny_server
         loads = []
         page.on("load", loads.append)
         with gate():
-            enter(page, "views", 16)
+            enter(page, "views", 66)
             expect(page.locator("[data-row=job]")).to_contain_text("Encoding views")
             proxy.is_cut = True
             page.click("[data-set=more][value=charts]")
@@ -56,25 +56,25 @@ def test_a_cut_connection_a_reload_and_a_restart_during_a_run(visit, tiny_server
             expect(page.locator("[data-act=cancel]")).to_be_visible()
         page.wait_for_timeout(3000)
         proxy.is_cut = False
-        assert_own_work(page, 16)
+        assert_own_work(page, 66)
         assert loads == []
 
         with gate():
-            enter(page, "views", 32)
+            enter(page, "views", 68)
             expect(page.locator("[data-row=job]")).to_contain_text("Encoding views")
             job = page.evaluate("TTA.page.state.job.id")
             page.reload()
             expect(page.locator("[data-row=job]")).to_contain_text("Encoding views")
             assert page.evaluate("TTA.page.state.job.id") == job
-        assert_own_work(page, 32)
+        assert_own_work(page, 68)
 
         with serving("--model", tiny_name) as restarted, gate():
-            enter(page, "views", 8)
+            enter(page, "views", 70)
             expect(page.locator("[data-row=job]")).to_contain_text("Encoding views")
             proxy.target = restarted.url
-            assert_own_work(page, 8)
+            assert_own_work(page, 70)
             page.reload()
-            assert_own_work(page, 8)
+            assert_own_work(page, 70)
 
 
 def test_an_example_leaves_the_photo_beside_it_and_back_returns(page):
@@ -135,7 +135,7 @@ def test_after_cancel_the_picture_is_marked_stays_stopped_and_can_be_saved(page,
     with_own_work(page)
     started = []
     with gate():
-        enter(page, "views", 32)
+        enter(page, "views", 70)
         page.click("[data-act=cancel]")
     settle(page)
     page.on("request", lambda request: request.url.endswith("/start") and started.append(request))

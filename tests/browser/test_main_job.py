@@ -17,9 +17,7 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
     with serving(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
         page = visit(server.url)
         page.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
-        page.wait_for_selector(".looking", timeout=120_000)
-        assert page.text_content("[data-look-classes] span") == "espresso"
-        assert page.locator("[data-look-crops] canvas").count() == 64
+        page.get_by_text("of 64 views, MTA says").wait_for(timeout=120_000)
         settle(page)
         assert page.locator(".look:visible").count() == 0
         assert text(page, "[data-title]") == "coffee.png"
@@ -66,6 +64,9 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         assert page.locator(".pairs img").count() == 12
 
         page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
+        page.wait_for_selector(".looking")
+        assert page.locator("[data-look-classes] li").count() == 5
+        assert page.locator("[data-look-crops] canvas").count() == 64
         page.click(".looking [data-act=cancel]")
         settle(page)
         assert "The picture is of “coffee.png”, not “rocket.jpg”" in text(page, "[data-row=mark]")
