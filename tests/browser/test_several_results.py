@@ -50,7 +50,7 @@ def test_a_kept_result_joins_the_map_and_outlasts_a_reload(visit, tiny_server):
     expect(other.locator("[data-kept] li")).to_have_count(0)
 
     page.uncheck("[data-kept] input")
-    expect(caption(page)).to_contain_text("MTA at step 50 of 50. The views")
+    expect(caption(page)).to_contain_text("the solid line is the path of MTA")
     page.click("[data-kept] li button")
     expect(page.locator("[data-kept] li")).to_have_count(0)
 

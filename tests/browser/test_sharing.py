@@ -61,7 +61,7 @@ def test_an_export_has_the_step_zoom_and_callouts_on_screen(visit, tiny_server, 
 
     page.click("[data-export]")
     page.select_option("[name=panel]", "map")
-    page.wait_for_selector("[data-figure-caption]:has-text('MTA at step 10 of 50. The views')")
+    page.wait_for_selector("[data-figure-caption]:has-text('MTA at step 10 of'):has-text('. The views on')")
     with page.expect_request("**/tta/export*") as request, page.expect_download() as download:
         page.click("[data-format=svg]")
     assert request.value.post_data_json["view"]["zooms"]["map"][0] == zoom

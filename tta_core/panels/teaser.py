@@ -180,7 +180,7 @@ class Teaser:
         votes = " (votes)" if all(row.trace.score_kind == VOTE_SHARE for row in rows) else ""
         offered = [
             (_Column("photo", "Photo", max(shape, 0.7), _photo), True),
-            (_Column("zero-shot", "Zero-shot", 1.12), not narrow),
+            (_Column(REFERENCE, "Zero-shot", 1.12), not narrow),
             (_Column("crops", "Trusted crops", 1, _crops), all(_trust(row) is not None for row in rows)),
             (_Column("evidence", "Evidence", max(shape, 0.7), _evidence), has_path and any(map(contrast_of, rows))),
             (_Column("map", "Views and path", 1.3 if narrow else 1.75, printed_map), has_path),
@@ -248,7 +248,7 @@ class Teaser:
         if build := column.build:
             figure = still.frame(f"teaser {column.name}", lambda _: build(row), step)
         else:
-            scores = row.run.trace(REFERENCE).scores if column.name == "zero-shot" else _scores(row, step)
+            scores = row.run.trace(REFERENCE).scores if column.name == REFERENCE else _scores(row, step)
             figure = named(column.name, resolve(_answer(row, scores, width - 4, height), still.state))
             figure["layout"]["margin"] = theme.margin(left=2, right=2)
         if column.name == "map":
