@@ -17,6 +17,7 @@ from tta_core.methods.roster import NO_METHOD
 from tta_core.methods.traces import Path, Trace
 from tta_core.projection import Points
 from tta_core.run.record import Run
+from tta_core.viewpoint import Zoom
 
 MAX_CALLOUTS = 4
 LONGEST_PRINTED = 50  # letters; ImageNet's longest name has fewer
@@ -38,6 +39,7 @@ class Focus:
     style: Style = field(default_factory=Style)
     colouring: Colouring | None = None
     extent: Points | None = None  # the whole of a layout that it shares with other runs
+    zoom: Zoom | None = None  # as it was dragged on the page
 
     @property
     def method(self) -> Method:

@@ -176,10 +176,10 @@ def printed_map(focus: Focus) -> Figure:
 def map_height(focus: Focus, width: float) -> float:
     """That at which the points fill the width."""
     (layout,) = focus.layouts.values()
-    across, down = (np.ptp(resolve(_Plane(focus, layout).ranges(axis), focus.options)) for axis in (0, 1))
-    height = float(np.clip(down / across, 0.4, 0.8)) * width + (
-        _COLOUR_BAR if focus.options["colour"] in _AMOUNTS else 0
-    )
+    ranges = focus.zoom or [resolve(_Plane(focus, layout).ranges(axis), focus.options) for axis in (0, 1)]
+    across, down = (max(abs(end - start), 1e-9) for start, end in ranges)
+    bar = _COLOUR_BAR if focus.options["colour"] in _AMOUNTS else 0
+    height = min(max(down / across, 0.4), 0.8) * width + bar
     return max(height, 75 * max(len(focus.callouts), 3.5)) if focus.callouts else height
 
 

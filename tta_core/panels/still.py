@@ -85,6 +85,7 @@ class Still:
             frames=[whole_number("Step", step, self.last_step) for step in choices.steps],
             layouts={projection: layout[0] if layout else run.layout(projection)} if has_map else {},
             extent=layout[1] if layout and has_map else None,
+            zoom=choices.zooms.get(panel.name),
             style=choices.style,
             colouring=colouring,
         )
