@@ -101,7 +101,7 @@ def test_the_browser_picks_the_same_frame_as_python(visit, tiny_server):
 def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_server):
     requests = []
     page = visit(
-        tiny_server.url + "?step=30",
+        tiny_server.url + "?step=5",
         lambda page: page.on("request", lambda request: requests.append(request.url)),
         reduced_motion="no-preference",
     )
@@ -109,7 +109,7 @@ def test_playback_needs_no_request_and_the_page_no_outside_host(visit, tiny_serv
     heat = page.locator("[data-figure=evidence] image").nth(1).get_attribute("href")
     requests.clear()
     page.click("[data-go=play]:visible")
-    page.wait_for_function("TTA.page.player.frame.step === 50")
+    page.wait_for_function("TTA.page.player.frame.step === TTA.page.player.playback.end")
     settle(page)
     assert page.locator("[data-figure=evidence] image").nth(1).get_attribute("href") != heat
     assert page.locator("[data-go=play]:visible").get_attribute("aria-label") == "Play"
