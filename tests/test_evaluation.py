@@ -277,7 +277,7 @@ def test_the_terminal_table_lists_unreadable_images(folder, tiny_name, tmp_path,
         == 0
     )
     printed, notes = capsys.readouterr()
-    assert notes.startswith("25 images, labelled by class names; 4 classes: “cat”, “coffee cup”")
+    assert notes.index("25 images, labelled by class names; 4 classes: “cat”, “coffee cup”") < notes.index("Evaluating")
     assert all(part in printed for part in ("24 images", "Zero-shot", "Mean", "1 unreadable", "cat/broken.jpg"))
 
 
