@@ -4,12 +4,10 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from typing import TypeVar
 
 import torch
 
 Work = Callable[[], object]
-Result = TypeVar("Result")
 
 
 def seconds(work: Work, repeats: int = 1) -> float:
@@ -31,7 +29,7 @@ def race(contenders: Iterable[Work], rounds: int) -> list[float]:
     return list(map(min, zip(*([once(work) for work in works] for _ in range(rounds)), strict=True)))
 
 
-def alone(work: Callable[..., Result], *arguments: object) -> Result:
+def alone[Result](work: Callable[..., Result], *arguments: object) -> Result:
     """In a new process. Plain open_clip's time depends on what earlier work has left in the allocator."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()

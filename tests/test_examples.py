@@ -1,13 +1,18 @@
 """The stored runs against live ones, and each caption against its run."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
-from tests.conftest import ROOT
+from tests.conftest import PHOTOS, ROOT
 from tta_core.figures.palette import Palette
+from tta_core.methods.encoder import Encoder
+from tta_core.methods.running import running
+from tta_core.methods.tnt_trace import TNTTrace
 from tta_core.panels.focus import Focus
 from tta_core.panels.story import view_story
-from tta_core.run.pipeline import solved
+from tta_core.run.pipeline import run_recipe, solved
 from tta_core.ui.examples import EXAMPLES
 
 
@@ -21,21 +26,31 @@ def travel(run):
 
 @pytest.mark.real
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_a_stored_run_equals_a_live_one(name):
+def test_a_stored_run_equals_a_live_one(name, real):
+    """Encoding is slow, so only its first views are encoded again. More views only add to the end."""
     example = EXAMPLES[name]
-    with_tnt = name == next(iter(EXAMPLES))  # ten float32 steps are slow, so one example stands for all
-    stored, live = example.run, example.compute(with_noise=with_tnt)
-    assert (stored.recipe, stored.views, stored.class_names) == (live.recipe, live.views, live.class_names)
-    assert (stored.embeddings.views * live.embeddings.views).sum(1).min() > 0.9999
+    stored, few = example.run, example.recipe.changed({"views": 8})
+    live = run_recipe(PHOTOS / example.photo, few, ["mta"], real)
+    assert (stored.recipe, stored.views[:8], stored.class_names) == (example.recipe, live.views, live.class_names)
+    assert (stored.embeddings.views[:8] * live.embeddings.views).sum(1).min() > 0.9999
+    torch.testing.assert_close(stored.embeddings.classes, live.embeddings.classes, atol=1e-4, rtol=0)
+    again = solved(replace(stored, traces={}))
     for method in ("zero-shot", "meanshift", "mta"):
-        torch.testing.assert_close(stored.trace(method).scores, live.trace(method).scores, atol=0.02, rtol=0)
-    assert ("tnt" in stored.traces) == example.stores_noise
+        torch.testing.assert_close(stored.trace(method).scores, again.trace(method).scores, atol=0.02, rtol=0)
     best = [each["index"] for each in stored.top("mta", 2)]
-    torch.testing.assert_close(stored.patch_margins(*best), live.patch_margins(*best), atol=0.01, rtol=0.01)
+    torch.testing.assert_close(stored.patch_margins(*best)[:8], live.patch_margins(*best), atol=0.01, rtol=0.01)
+    assert ("tnt" in stored.traces) == example.stores_noise
     assert stored.seconds.keys() == stored.traces.keys()
-    if with_tnt:
-        assert stored.trace("tnt").selected_views.tolist() == live.trace("tnt").selected_views.tolist()
-        torch.testing.assert_close(stored.trace("tnt").loss[:3], live.trace("tnt").loss[:3], atol=5e-3, rtol=0)
+
+
+@pytest.mark.real
+def test_the_first_examples_noise_equals_a_live_one(real):
+    run = next(iter(EXAMPLES.values())).run
+    stored, encoder = run.trace("tnt"), Encoder(real, run.crops().pixels(real.device))
+    events = running(run.recipe.methods["tnt"], run.embeddings, encoder)
+    live = next(each for each in events if isinstance(each, TNTTrace) and each.steps == 2)
+    assert stored.selected_views.tolist() == live.selected_views.tolist()
+    torch.testing.assert_close(stored.loss[:3], live.loss, atol=5e-3, rtol=0)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,10 @@ from functools import wraps
 from numbers import Integral, Real
 from os import PathLike
 from types import UnionType
-from typing import Any, ParamSpec, Protocol, TypeVar, Union, get_args, get_origin, runtime_checkable
+from typing import Any, Protocol, Union, get_args, get_origin, runtime_checkable
 
 from tta_core.errors import ArgumentError
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 _WORDS = {  # by the type's name, so that none has to be imported
     "NoneType": "None",
     "bool": "True or False",
@@ -43,7 +41,7 @@ class _Array:
     """Stands for `Tensor | ArrayLike`, which NumPy spells as half a dozen private types."""
 
 
-def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def checked[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A `**settings` parameter is left to the function, whose settings know their own ranges."""
     signature, names = inspect.signature(function), {**inspect.unwrap(function).__globals__, "Model": _Model}
     hints = {

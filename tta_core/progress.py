@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TypeVar
 
-Result = TypeVar("Result")
 ENCODING = "Encoding views"
 
 
@@ -18,7 +16,7 @@ class Progress:
 OnProgress = Callable[[Progress], None]
 
 
-def finish(work: Generator[Progress, None, Result]) -> Result:
+def finish[Result](work: Generator[Progress, None, Result]) -> Result:
     """Run the work to its end and return its result."""
     while True:
         try:
@@ -27,7 +25,9 @@ def finish(work: Generator[Progress, None, Result]) -> Result:
             return end.value
 
 
-def relabelled(work: Generator[Progress, None, Result], progress: Progress) -> Generator[Progress, None, Result]:
+def relabelled[Result](
+    work: Generator[Progress, None, Result], progress: Progress
+) -> Generator[Progress, None, Result]:
     """The work, as one step of something larger."""
     while True:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed
@@ -13,7 +13,6 @@ from torch import distributed
 from tta_core.errors import ModelError, TTAError, first_line
 from tta_core.model.device import Device
 
-Item = TypeVar("Item")
 _PATIENCE = timedelta(days=20)  # one process may wait for another's whole part
 
 
@@ -45,7 +44,7 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def part(self, items: Sequence[Item]) -> Sequence[Item]:
+    def part[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.size]
 
     def device(self, asked: Device) -> Device:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -65,8 +64,7 @@ def read_embeddings(folder: Path) -> LabelledEmbeddings:
         class_embeddings=np.array(classes, dtype=np.float32),
         logit_scale=float(scale.item()),
         view_count=views.shape[1] if views.ndim == 3 else 1,
-        # Its header is parsed only here, since Python 3.11's parser is not safe in threads.
-        mapped=partial(np.memmap, views.filename, views.dtype, "r", views.offset, views.shape, order),
+        mapped=lambda: np.memmap(views.filename, views.dtype, "r", views.offset, views.shape, order),
     )
 
 

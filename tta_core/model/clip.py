@@ -17,7 +17,7 @@ from tta_core.model.image_tower import FastViT, image_tower, is_plain_vit
 from tta_core.model.lanes import in_lanes
 from tta_core.model.text_tower import NO_SOFT_PROMPTS, SoftPrompt, TextTower, start_token
 from tta_core.preprocessing import Preprocessing
-from tta_core.progress import Progress, Result, finish
+from tta_core.progress import Progress, finish
 
 
 class Model:
@@ -129,7 +129,7 @@ class Model:
                 yield Progress(stage, done, len(pixels))
         return torch.cat(chunks)
 
-    def in_chunks(self, work: Callable[[slice], Result], count: int, first: int = 0) -> Iterator[Result]:
+    def in_chunks[Result](self, work: Callable[[slice], Result], count: int, first: int = 0) -> Iterator[Result]:
         """Calls `work` on a few of the rows at a time, and yields its results in order."""
         # int8 reads the float32 weights once a chunk, for two rows a view.
         size = max(views_per_chunk(self.device), 4 if self.precision == "int8" else 1)

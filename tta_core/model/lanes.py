@@ -9,12 +9,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import torch
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # These limit only the thread that calls them; `torch.set_num_threads` would change every later thread's limit too.
 # Torch has both on x86 Linux. Elsewhere there is one lane.
@@ -27,7 +23,9 @@ def lane_count(device: torch.device) -> int:
     return torch.get_num_threads() if device.type == "cpu" and all(_LIMITS) else 1
 
 
-def in_lanes(work: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> Iterator[Result]:
+def in_lanes[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], device: torch.device
+) -> Iterator[Result]:
     """`map(work, items)`, with torch's threads shared out among the items."""
     threads = lane_count(device)
     lanes = min(threads, len(items))
@@ -40,7 +38,7 @@ def in_lanes(work: Callable[[Item], Result], items: Sequence[Item], device: torc
     return ahead(work, items, lanes, take_share) if lanes > 1 else map(work, items)
 
 
-def ahead(
+def ahead[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], threads: int, start: Callable[[], None] | None = None
 ) -> Iterator[Result]:
     """`map(work, items)` in threads, which stay only a little ahead of the reader and stop when it does."""

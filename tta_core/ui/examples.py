@@ -50,9 +50,9 @@ class Example:
     def run(self) -> Run:
         return load_run(self.path)
 
-    def compute(self, *, with_noise: bool = True) -> Run:
+    def compute(self) -> Run:
         """In float32, so that any machine can check the stored run against its own."""
-        methods = [MAP_TAB, NOISE_TAB] if with_noise and self.stores_noise else [MAP_TAB]
+        methods = [MAP_TAB, NOISE_TAB] if self.stores_noise else [MAP_TAB]
         return run_recipe(_CHECKOUT / "photos" / self.photo, self.recipe, methods, precision="float32")
 
 

@@ -52,7 +52,7 @@ export class Remaking {
    * @returns {Promise<Failure | null>}
    */
   async one(query, onWork) {
-    for (let isRemade = false; ; ) {
+    for (let isRemade = false; ;) {
       const reply = await this.server.ask("ready", query);
       if (this.isCancelled) return { error: "Cancelled." };
       if (reply instanceof Blob) return null;

@@ -123,7 +123,7 @@ export class Server {
    * @returns {Promise<Blob | Failure>}
    */
   async askOfResult(path, query, onProgress) {
-    for (let remade = false; ; ) {
+    for (let remade = false; ;) {
       const reply = await this.ask(path, query);
       if (reply instanceof Blob || !(reply.wait || reply.work)) return reply;
       if (reply.wait) {
