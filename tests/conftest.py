@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -10,6 +11,7 @@ from safetensors.torch import save_file
 
 from benchmarks.harness import browser_path
 from tta_core import TNTSettings, explore, load_image, load_model
+from tta_core.model import loading
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -83,3 +85,13 @@ def photo():
 @pytest.fixture(scope="session")
 def run(tiny, photo):
     return explore(photo, methods=["mta", "tnt"], classes=CLASSES, model=tiny, views=16, tnt=TNTSettings(steps=3))
+
+
+@pytest.fixture(autouse=True)
+def _one_real_model(request):
+    """A process keeps each model that it loads, and two workers that had them all would run out of memory."""
+    yield
+    if request.node.get_closest_marker("real"):
+        for name in {name for name, *_ in loading._loaded if name != loading.DEFAULT_MODEL and "local-dir" not in name}:
+            loading.unload_model(name)
+        gc.collect()

@@ -1,6 +1,6 @@
 """The app, with a model that stands still for as long as the file named by GATE exists.
 
-A number in the file is how many views it may still encode.
+A number in the file is how many views it may still encode. UMAP is not ready while the file named by COLD exists.
 """
 
 import os
@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tta_core import projection
 from tta_core.cli import main
 from tta_core.model.clip import Model
 
@@ -34,5 +35,13 @@ def held(model, pixels, noise):
     return embed(model, pixels, noise)
 
 
-Model.levels = held
+def compiling():
+    while Path(os.environ["COLD"]).exists():
+        time.sleep(0.1)
+    practise()
+
+
+Model.levels, practise = held, projection._practice_fit
+if "COLD" in os.environ:
+    projection._practice_fit = compiling
 sys.exit(main())

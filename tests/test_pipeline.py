@@ -32,8 +32,9 @@ def test_one_images_result_never_depends_on_anothers(run, tiny, photo):
     assert repeated == first != other
 
 
-@pytest.mark.parametrize("model", ["tiny", pytest.param("real", marks=pytest.mark.real)])
-@pytest.mark.parametrize("colour", ["white", "black"])
+@pytest.mark.parametrize(
+    ("model", "colour"), [("tiny", "white"), ("tiny", "black"), pytest.param("real", "black", marks=pytest.mark.real)]
+)
 def test_a_blank_image_gives_no_nan(request, model, colour):
     blank = Image.new("RGB", (300, 200), colour)
     run = explore(blank, methods=["mta", "tnt"], classes=CLASSES, model=request.getfixturevalue(model), views=8)

@@ -4,9 +4,11 @@ import http.server
 import json
 import threading
 from contextlib import contextmanager
+from queue import Queue
 from urllib.parse import parse_qs, urlparse
 
 GRANT = {"idle": True, "nvidiaIndex": 0, "nvidiaUUID": "GPU-0", "allowToken": "token"}
+GRANTED, REFUSED = f"event: succeeded\ndata: {json.dumps(GRANT)}\n\n".encode(), b"event: failed\n\n"
 
 
 class Scheduler(http.server.BaseHTTPRequestHandler):
@@ -16,11 +18,10 @@ class Scheduler(http.server.BaseHTTPRequestHandler):
             return self.answer(200, "")
         server.durations.append(int(parse_qs(url.query)["durationSeconds"][0]))
         server.tokens.append(parse_qs(url.query).get("token", [None])[0])
-        if server.next_waits.is_set():  # it is queued, until it is told that no GPU came
+        if server.next_waits.is_set():  # it is queued, until it is told how that ends
             server.next_waits.clear()
             self.answer(200, "", "text/event-stream")
-            server.give_up.wait(120)
-            return self.wfile.write(b"event: failed\n\n")
+            return self.wfile.write(server.endings.get(timeout=120))
         return self.answer(200, json.dumps(GRANT))
 
     def answer(self, status, body, kind="application/json"):
@@ -38,7 +39,7 @@ def scheduler(folder):
     """Its `env` is a ZeroGPU Space's."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Scheduler) as server:
         server.durations, server.tokens = [], []
-        server.next_waits, server.give_up = threading.Event(), threading.Event()
+        server.next_waits, server.endings = threading.Event(), Queue()
         (folder / "cgroup").write_text("0::/space")
         server.env = {
             "SPACE_ID": "a/b",
@@ -53,5 +54,5 @@ def scheduler(folder):
         try:
             yield server
         finally:
-            server.give_up.set()
+            server.endings.put(REFUSED)
             server.shutdown()

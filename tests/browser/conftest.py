@@ -7,6 +7,8 @@ from benchmarks.harness import chromium, serving, settle
 from tests.conftest import ROOT
 from tta_core import load_run
 
+GATED_APP = [sys.executable, str(ROOT / "tests/gated_app.py")]
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -21,8 +23,7 @@ def gate_file(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def tiny_server(tiny_name, gate_file):
-    command = [sys.executable, str(ROOT / "tests/gated_app.py")]
-    with serving("--model", tiny_name, command=command, env={"GATE": str(gate_file)}) as server:
+    with serving("--model", tiny_name, command=GATED_APP, env={"GATE": str(gate_file)}) as server:
         yield server
 
 

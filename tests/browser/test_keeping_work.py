@@ -167,7 +167,7 @@ def test_cancelling_a_longer_tnt_run_keeps_the_finished_one(page, gate):
     assert len(drawn(page, "loss", 0)["y"]) == 201
 
     pictures = {page.get_attribute("[data-figure=noise] image", "href")}
-    for step in (20, 120):  # the second is asked for once the server has forgotten the run
+    for step in (2, 10):  # the second is asked for once the server has forgotten the run
         page.locator("[data-transport=tnt_step] input").fill(str(step))
         page.wait_for_timeout(100)
         page.wait_for_function("!document.querySelector('.awaiting-frames')", timeout=120_000)

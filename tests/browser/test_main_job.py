@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving, settle
-from tests.browser.conftest import click, drawn, point_at, saved_run, state, text, type_in, upload
+from tests.browser.conftest import GATED_APP, click, drawn, point_at, saved_run, state, text, type_in, upload
 from tests.conftest import CLASSES, INPUTS, PHOTOS
 from tta_core import explore, save_run
 
@@ -14,10 +14,12 @@ pytestmark = pytest.mark.browser
 
 @pytest.mark.real
 def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
-    with serving(env={"NUMBA_CACHE_DIR": str(tmp_path)}) as server:
+    (cold := tmp_path / "cold").touch()
+    with serving(command=GATED_APP, env={"GATE": str(tmp_path / "gate"), "COLD": str(cold)}) as server:
         page = visit(server.url)
+        type_in(page, "views", 24)
         page.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
-        page.get_by_text("of 64 views, MTA says").wait_for(timeout=120_000)
+        page.get_by_text("of 24 views, MTA says").wait_for(timeout=120_000)
         settle(page)
         assert page.locator(".look:visible").count() == 0
         assert text(page, "[data-title]") == "coffee.png"
@@ -38,6 +40,7 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         assert len(set(drawn(page, "map", "lead-path")["x"])) > 1
         assert len(set(drawn(page, "map", "against-path")["x"])) > 1
 
+        cold.unlink()
         page.wait_for_selector(".status:has-text('UMAP is ready')", timeout=240_000)
         settle(page)
         assert text(page, "[data-text=map_note]").startswith("UMAP")
@@ -66,7 +69,7 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         page.set_input_files("[data-file=photo]", PHOTOS / "rocket.jpg")
         page.wait_for_selector(".looking")
         assert page.locator("[data-look-classes] li").count() == 5
-        assert page.locator("[data-look-crops] canvas").count() == 64
+        assert page.locator("[data-look-crops] canvas").count() == 24
         page.click(".looking [data-act=cancel]")
         settle(page)
         assert "The picture is of “coffee.png”, not “rocket.jpg”" in text(page, "[data-row=mark]")

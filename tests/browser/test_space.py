@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import serving
 from tests.browser.conftest import choose, drawn, text, type_in, upload
 from tests.conftest import CLASSES, PHOTOS, ROOT
-from tests.zero_gpu_scheduler import scheduler
+from tests.zero_gpu_scheduler import GRANTED, REFUSED, scheduler
 from tta_core import explore
 
 pytestmark = [pytest.mark.browser, pytest.mark.real]
@@ -77,10 +77,16 @@ def test_one_visitors_wait_for_a_gpu_holds_up_nobody_and_ends_in_plain_words(vis
     assert text(other, "[data-title]") == "coffee.png"
     assert "Waiting for a GPU" in text(waiting, ".status")
     assert gpus.tokens[-2:] == [token, None]  # each is charged for their own
-    gpus.give_up.set()
+    gpus.endings.put(REFUSED)
     expect(waiting.locator("[data-row=error] [data-message]")).to_have_text(
         "No GPU was available after 60s. Create a free account to get a higher priority in ZeroGPU queues."
     )
+    gpus.next_waits.set()
+    waiting.click("[data-act=run]")
+    expect(waiting.locator(".status")).to_contain_text("Waiting for a GPU")
+    waiting.wait_for_timeout(500)  # the request that started it has ended by then
+    gpus.endings.put(GRANTED)
+    expect(waiting.locator("[data-title]")).to_have_text("chelsea.png", timeout=60_000)
 
 
 UNDER_SPACES = """

@@ -25,7 +25,7 @@ from tta_core.inputs.limits import (
     too_large,
 )
 from tta_core.player import PLOTLY_SCRIPT
-from tta_core.ui import questions, zero_gpu
+from tta_core.ui import questions
 from tta_core.ui.first_look import first_look
 from tta_core.ui.holdings import Holdings
 from tta_core.ui.scenes import frames_for, scene_for
@@ -76,7 +76,6 @@ def routes(service: Service) -> APIRouter:
         return {"text": as_text([entry.name for entry in decode_class_list(body, name).entries])}
 
     def start(body: bytes, http: Request) -> dict[str, Any]:
-        zero_gpu.charge_to(http)
         return service.start_job(_secret(http), _REQUEST.validate_json(body)).report
 
     def look(body: bytes, http: Request) -> dict[str, Any] | None:

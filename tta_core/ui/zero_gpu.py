@@ -7,10 +7,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 
-import gradio as gr
-from fastapi import Request
-from gradio.context import LocalContext
-
 from tta_core.errors import TTAError
 from tta_core.progress import Progress
 from tta_core.run import device_work
@@ -33,12 +29,6 @@ def seconds_for(job: Job) -> int:
     return math.ceil(_START_SECONDS + views / _VIEWS_PER_SECOND + prompts / _PROMPTS_PER_SECOND)
 
 
-def charge_to(request: Request) -> None:
-    """`spaces` finds the visitor's token, and the sockets for a worker to close, in the context of a Gradio event."""
-    LocalContext.request.set(gr.Request(request))
-    LocalContext.blocks.set(getattr(request.app, "blocks", None))
-
-
 def _work(job: bytes, seconds: int) -> Iterator[bytes]:
     yield from map(pickle.dumps, device_work.work(pickle.loads(job)))
 
@@ -49,6 +39,7 @@ def worker() -> Worker:
     `spaces` would send a tensor by moving it to shared memory, which frees the buffer under any array made from it.
     """
     import spaces
+    from spaces.zero import ZeroGPUException
 
     on_gpu = spaces.GPU(_work, duration=lambda job, seconds: seconds)
 
@@ -57,7 +48,7 @@ def worker() -> Worker:
         try:
             with closing(on_gpu(pickle.dumps(job), seconds_for(job))) as events:
                 yield from map(pickle.loads, events)
-        except gr.Error as error:  # such as a spent quota, in HTML
-            yield TTAError(html.unescape(re.sub(r"<[^>]*>", "", error.message)))
+        except ZeroGPUException as error:  # such as a spent quota, in HTML
+            yield TTAError(html.unescape(re.sub(r"<[^>]*>", "", str(error))))
 
     return work
