@@ -50,12 +50,16 @@ def test_matches_the_reference_run(real, reference, preset, key):
 
 @pytest.mark.real
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_sixteen_bit_gradients_point_the_same_way(real, reference, dtype):
-    pixels, embeddings = reference
-    clip = open_clip.create_model("ViT-B-16-quickgelu", "openai")
-    reduced = Model("reduced", clip, open_clip.SimpleTokenizer(), torch.device("cpu"), dtype)
-    start = torch.zeros(3, 224, 224)
-    exact, rough = (tnt_step(embeddings, TNTSettings(), model, pixels[[7, 14]], start)[0] for model in (real, reduced))
+def test_sixteen_bit_gradients_point_the_same_way(photo, dtype):
+    """On the smaller ViT, since many CPUs only emulate these."""
+    clip = open_clip.create_model("ViT-B-32-quickgelu", "openai")
+    real, reduced = (
+        Model("B/32", clip, open_clip.SimpleTokenizer(), torch.device("cpu"), each) for each in (torch.float32, dtype)
+    )
+    pixels, start = render_views(photo, draw_views(photo.size, ViewSettings())[:2], 224), torch.zeros(3, 224, 224)
+    classes = real.encode_texts(prompts(REFERENCE["classes"], REFERENCE["template"]))
+    embeddings = Embeddings(real.encode_images(pixels), classes, real.logit_scale)
+    exact, rough = (tnt_step(embeddings, TNTSettings(), model, pixels, start)[0] for model in (real, reduced))
     assert (rough == 0).float().mean() < 0.01  # nothing underflowed
     assert (rough == exact).float().mean() > 0.9
 

@@ -111,7 +111,7 @@ def test_a_result_opens_in_the_explorer_with_the_same_views(visit, tmp_path):
     example = EXAMPLES["photographer"]
     (tmp_path / "photos/photographer").mkdir(parents=True)
     shutil.copy(PHOTOS / example.photo, tmp_path / "photos/photographer")
-    evaluate(tmp_path / "photos", tmp_path / "out", classes=example.classes, **example.settings)
+    evaluate(tmp_path / "photos", tmp_path / "out", classes=example.classes, views=32, **example.settings)
     (record,) = ResultsFolder.open(tmp_path / "out").records()
     with serving("--results", str(tmp_path / "out")) as server:
         page = visit(server.url)

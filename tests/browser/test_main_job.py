@@ -18,6 +18,8 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
     with serving(command=GATED_APP, env={"GATE": str(tmp_path / "gate"), "COLD": str(cold)}) as server:
         page = visit(server.url)
         type_in(page, "views", 24)
+        click(page, "[data-set=more][value=settings]")
+        page.evaluate("document.activeElement.blur()")
         page.set_input_files("[data-file=photo]", PHOTOS / "coffee.png")
         page.get_by_text("of 24 views, MTA says").wait_for(timeout=120_000)
         settle(page)

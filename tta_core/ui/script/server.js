@@ -13,6 +13,7 @@ import { forServer } from "./question.js";
  * @typedef {{error: string, work?: boolean, wait?: string, missing?: string[]}} Failure
  */
 
+const AS_A_PAGE = { "x-gradio-user": "app" }; // or ZeroGPU words its refusals for a program
 const RETRY_MS = 1000;
 const NEWS_PATIENCE_MS = 20_000; // the server answers within five seconds
 const GATEWAY_ERRORS = [502, 503, 504];
@@ -152,7 +153,7 @@ export class Server {
       /** @type {Blob | Failure} */
       const reply = report
         ? await this.post(`jobs/${id}/news?after=${report.number}`, { patience: NEWS_PATIENCE_MS })
-        : await this.ask(`jobs/${id}/start`, query, await zeroGpuHeaders());
+        : await this.ask(`jobs/${id}/start`, query, { ...AS_A_PAGE, ...(await zeroGpuHeaders()) });
       report = reply instanceof Blob ? await decoded(reply) : { number: 0, results: 0, done: true, error: reply.error };
       if (report) onReport(report);
     }
