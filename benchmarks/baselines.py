@@ -68,7 +68,7 @@ class Plain:
         import openvino
 
         with warnings.catch_warnings(action="ignore"):
-            graph = openvino.convert_model(self.clip.visual, example_input=torch.zeros(2, 3, 224, 224))
+            graph = openvino.convert_model(torch.export.export(self.clip.visual, (torch.zeros(2, 3, 224, 224),)))
         graph.reshape([2, 3, 224, 224])
         options = {"INFERENCE_PRECISION_HINT": precision, "PERFORMANCE_HINT": "THROUGHPUT"}
         queue = openvino.AsyncInferQueue(openvino.Core().compile_model(graph, "CPU", options))

@@ -1,5 +1,6 @@
-"""Encoding 64 views: each backbone beside plain open_clip, and ViT-B/16 beside OpenVINO."""
+"""Encoding 64 views: each backbone beside plain open_clip, and ViT-B/16 beside OpenVINO. Arguments name the backbones."""
 
+import sys
 from functools import partial
 
 from benchmarks.baselines import Plain
@@ -26,7 +27,7 @@ def against_plain(name: str, precisions: tuple[str, ...], rounds: int) -> None:
 
 def main() -> None:
     table("Encoding 64 views", "Baseline", "Here", "Speed-up")
-    for name in OPENAI_MODELS:
+    for name in sys.argv[1:] or OPENAI_MODELS:
         against_plain(name, ("auto", "float32") if name == DEFAULT_MODEL else ("auto",), 1 if name == "ViT-L-14" else 3)
     pixels = views_of(load_image(PHOTO)) / 255
     for precision in ("auto", "float32"):
@@ -37,7 +38,7 @@ def main() -> None:
                 partial(Plain(DEFAULT_MODEL, model.device).with_openvino(theirs), pixels),
                 partial(model.encode_images, pixels),
             ]
-            versus(f"{DEFAULT_MODEL} in {model.precision}, against OpenVINO in {theirs}", *race(works, 4))
+            versus(f"{DEFAULT_MODEL} in {model.precision}, against OpenVINO in {theirs}", *race(works, 3))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How far each precision moves MTA from exact float32, beside how far another seed does: `PHOTOS [MODEL [COUNT]]`."""
+"""How far the default precision moves MTA from exact float32, beside how far another seed does: `PHOTOS [MODEL [COUNT]]`."""
 
 import sys
 from collections import defaultdict
@@ -15,19 +15,17 @@ from tta_core.model.loading import DEFAULT_MODEL
 from tta_core.run.recipe import PromptSettings
 
 
-def main(folder: str, name: str = DEFAULT_MODEL, count: str = "100") -> None:
+def main(folder: str, name: str = DEFAULT_MODEL, count: str = "50") -> None:
     data, exact = read_folder(folder, IMAGENET), load_model(name, precision="float32", device="cpu")
-    rough = [load_model(name, precision=precision, device="cpu") for precision in ("bfloat16", "int8")]
+    rough = load_model(name)
     classes = exact.encode_texts(prompts(class_names(IMAGENET), PromptSettings.template))
     images = list(data.images)[:: max(1, len(data.images) // int(count))][: int(count)]
     measured: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     for image in images:
         photo = at_working_size(load_image(data.root / image))
         truth = solve_mta(f := exact.encode_images(pixels := views_of(photo)), classes)
-        others = {model.precision: model.encode_images(pixels) for model in rough}
-        others["Another seed, in bfloat16"] = rough[0].encode_images(views_of(photo, seed=1))
-        for label, g in others.items():
-            trace = solve_mta(g, classes)
+        for label, views in ((rough.precision, pixels), ("Another seed", views_of(photo, seed=1))):
+            trace = solve_mta(g := rough.encode_images(views).cpu(), classes)
             cosine = torch.cosine_similarity(f.double(), g.double()).median().item()
             inlierness = (trace.inlierness[-1] - truth.inlierness[-1]).abs().sum().item() / 2
             prediction = (trace.scores - truth.scores).abs().sum().item() / 2

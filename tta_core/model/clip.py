@@ -131,8 +131,7 @@ class Model:
 
     def in_chunks[Result](self, work: Callable[[slice], Result], count: int, first: int = 0) -> Iterator[Result]:
         """Calls `work` on a few of the rows at a time, and yields its results in order."""
-        # int8 reads the float32 weights once a chunk, for two rows a view.
-        size = max(views_per_chunk(self.device), 4 if self.precision == "int8" else 1)
+        size = views_per_chunk(self.device)
         return in_lanes(work, [slice(start, start + size) for start in range(first, count, size)], self.device)
 
     def encoding_texts(self, prompts: Sequence[str]) -> Generator[Progress, None, Tensor]:

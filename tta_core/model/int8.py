@@ -47,7 +47,7 @@ class Int8Linear:
     def __call__(self, x: Tensor, *, silu: bool = False) -> Tensor:
         """views × tokens × width, with the class token first."""
         mean = x[:, 1:].mean(1, keepdim=True)
-        differences = _rotated(x - mean)
+        differences = _rotated(x).sub_(_rotated(mean))  # in this order, one large tensor is made and not two
         steps = torch.maximum(differences.amax(-1, True), -differences.amin(-1, True)).clamp_(min=1e-20) / _REACH
         levels = differences.div_(steps).add_(_REACH + 0.5).short().to(torch.uint8)  # five times as fast as in one cast
         product = torch.ops.onednn.qlinear_pointwise(

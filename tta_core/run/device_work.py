@@ -31,7 +31,7 @@ from tta_core.views import MIN_VIEWS
 if TYPE_CHECKING:
     from tta_core.model.clip import Model
 
-GROWTH_SECONDS = 1.0  # between two handovers. Each is solved and drawn, on the cores that are encoding.
+GROWTH_SECONDS = 1.5  # between two handovers. Each is solved and drawn, on the cores that are encoding.
 
 
 @dataclass(frozen=True)
