@@ -1,4 +1,4 @@
-"""Encoding 64 views: each backbone beside plain open_clip, and ViT-B/16 beside OpenVINO. Arguments name the backbones."""
+"""Encoding 64 views beside plain open_clip, and ViT-B/16 beside OpenVINO. Any arguments name the backbones."""
 
 import sys
 from functools import partial

@@ -1,4 +1,4 @@
-"""How far the default precision moves MTA from exact float32, beside how far another seed does: `PHOTOS [MODEL [COUNT]]`."""
+"""How far the default precision moves MTA from float32, and how far another seed does: `PHOTOS [MODEL [COUNT]]`."""
 
 import sys
 from collections import defaultdict
