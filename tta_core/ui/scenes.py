@@ -83,7 +83,7 @@ def _growth_story(focus: Focus, total: int) -> dict[str, Any]:
             ".",
         ),
         "map_note": f"PCA of {count}.",
-        "map_gloss": f"{count}, on a PCA until all have come. Each dot is a crop, and larger ones are trusted more.",
+        "map_gloss": f"{count} so far, on a PCA. Larger dots are trusted more.",
     }
 
 

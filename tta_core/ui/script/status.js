@@ -1,4 +1,4 @@
-// The notices at the foot of the page. Each kind has a row of its own, so that none hides another.
+// The notices over the page. Each kind has a row of its own, so that none hides another.
 
 import { all, onClick, one, setText } from "../../player/script/dom.js";
 import { viewsSoFar } from "./asking.js";
@@ -55,7 +55,9 @@ export class Status {
     const bar = one(this.row("job", progress ? progressText(progress) : ""), "progress", HTMLProgressElement);
     if (progress?.total) bar.value = (progress.done ?? 0) / progress.total;
     else bar.removeAttribute("value");
-    element.hidden = all(element, "[data-row]").every((row) => row.hidden);
+    const rows = all(element, "[data-row]").filter((row) => !row.hidden);
+    element.hidden = rows.length === 0;
+    element.classList.toggle("progress-only", rows.length === 1 && progress !== null);
 
     if (news === this.news) return;
     this.news = news;
