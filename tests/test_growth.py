@@ -8,6 +8,7 @@ import torch
 
 from tests.conftest import CLASSES
 from tta_core import Run, explore
+from tta_core.figures.palette import Palette
 from tta_core.methods.encoder import Encoder
 from tta_core.methods.running import running
 from tta_core.methods.tnt import TNT
@@ -40,6 +41,8 @@ def test_each_growing_run_is_the_run_of_so_few_views_and_the_end_is_unchanged(ti
     assert all(len(first.views) < len(each.views) < 48 for each in later)
     assert_same(first, explore(photo, classes=CLASSES, model=tiny, views=len(first.views)))
     assert_same(last, whole)
+    colours = ([*map(Palette(each), Palette(each).predicted)][: len(first.views)] for each in (first, *later))
+    assert len(set(map(tuple, colours))) == 1
     assert torch.equal(last.trace("mta").logits, whole.trace("mta").logits)
 
 
