@@ -14,7 +14,19 @@ from benchmarks.random_weights import random_hub
 from tta_core.model.device import best_device
 
 # Each runs in a process of its own, so that none warms or swells another.
-PARTS = ("encoder", "upload", "methods", "interfaces", "page", "hands", "export", "evaluation", "stored", "load")
+PARTS = (
+    "encoder",
+    "upload",
+    "methods",
+    "interfaces",
+    "page",
+    "hands",
+    "export",
+    "several",
+    "evaluation",
+    "stored",
+    "load",
+)
 PARTS_WITH_PHOTOS = ("fidelity", "evidence")
 
 
