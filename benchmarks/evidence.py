@@ -45,10 +45,10 @@ def drops(path: Path, generator: torch.Generator) -> list[float]:
 def cost(path: Path) -> float:
     model, pixels = load_model(), explore(path).crops().pixels(torch.device("cpu"))
 
-    def encode(embed: Callable[[torch.Tensor], object]) -> None:
-        list(model.in_chunks(lambda rows: embed(pixels[rows]), len(pixels)))
+    def encode(embed: Callable[..., object]) -> None:
+        list(model.in_chunks(lambda rows: embed(pixels[rows], is_crop=True), len(pixels)))
 
-    plain, explained = race([partial(encode, embed) for embed in (model.embed_batch, model.embed_with_shares)], 5)
+    plain, explained = race([partial(encode, embed) for embed in (model.embed_batch, model.embed_with_shares)], 4)
     return explained / plain - 1
 
 

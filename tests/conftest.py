@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import json
 import os
@@ -72,7 +73,7 @@ def tiny(tiny_name):
     return load_model(tiny_name, precision="float32", device="cpu")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def real():
     return load_model(precision="float32", device="cpu")
 
@@ -87,11 +88,23 @@ def run(tiny, photo):
     return explore(photo, methods=["mta", "tnt"], classes=CLASSES, model=tiny, views=16, tnt=TNTSettings(steps=3))
 
 
-@pytest.fixture(autouse=True)
-def _one_real_model(request):
+def unload_real_models(*kept):
     """A process keeps each model that it loads, and two workers that had them all would run out of memory."""
-    yield
-    if request.node.get_closest_marker("real"):
-        for name in {name for name, *_ in loading._loaded if name != loading.DEFAULT_MODEL and "local-dir" not in name}:
-            loading.unload_model(name)
+    names = {name for name, *_ in loading._loaded if name not in kept and "local-dir" not in name}
+    for name in names:
+        loading.unload_model(name)
+    if names:
         gc.collect()
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # glibc would keep the freed gigabytes
+
+
+@pytest.fixture(autouse=True)
+def _one_real_model_after_a_test():
+    yield
+    unload_real_models(loading.DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_real_model_after_a_module():
+    yield
+    unload_real_models()

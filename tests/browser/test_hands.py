@@ -78,7 +78,8 @@ def test_views_are_left_out_and_the_start_moves(hand):
     assert asked(page, "left_out") == str(view)
     assert f"view {view} left out" in text(page, ".caption")
     ghost = drawn(page, "map", "ghost-path")["x"]  # solved on this machine, which may settle a step sooner or later
-    assert [*ghost[:30], ghost[-1]] == pytest.approx([*path[:30], path[-1]], abs=2e-3)
+    gaps = abs(np.subtract.outer(ghost, path))
+    assert max(gaps.min(0).max(), gaps.min(1).max(), gaps[-1, -1]) < 2e-3
     act("map", places[view])
     assert asked(page, "left_out") == ""
 
