@@ -46,7 +46,7 @@ def test_a_stored_run_equals_a_live_one(name, real):
 @pytest.mark.real
 def test_the_first_examples_noise_equals_a_live_one(real):
     run = next(iter(EXAMPLES.values())).run
-    stored, encoder = run.trace("tnt"), Encoder(real, run.crops().pixels(real.device), explains=True)
+    stored, encoder = run.trace("tnt"), Encoder(real, run.crops().pixels(real.device))
     events = running(run.recipe.methods["tnt"], run.embeddings, encoder)
     live = next(each for each in events if isinstance(each, TNTTrace) and each.steps == 2)
     assert stored.selected_views.tolist() == live.selected_views.tolist()

@@ -40,7 +40,7 @@ def test_matches_the_reference_run(real, reference, preset, key):
     pixels, embeddings = reference
     np.testing.assert_allclose(embeddings.logits(embeddings.views[0]), REFERENCE["zero_shot_logits"], atol=1e-3, rtol=0)
     method = TNT(**TNTSettings.preset(preset, steps=3).flat())
-    events = running(method, embeddings, Encoder(real, pixels, explains=preset == "appendix"))  # which chooses sooner
+    events = running(method, embeddings, Encoder(real, pixels))
     trace = next(each for each in events if isinstance(each, TNTTrace) and each.steps == 3)
     assert trace.selected_views.tolist() == REFERENCE["selected_views"]
     for step, expected in enumerate(REFERENCE["losses_by_step"][key]):

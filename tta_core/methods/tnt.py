@@ -127,15 +127,14 @@ class TNT(TNTSettings, Method):
         """Yields the trace so far after every step. Only the last one has the answer."""
         self.check_views(len(encoder.pixels))
         noise = first_noise(encoder.pixels.shape[1:], self.epsilon, encoder.seed).to(encoder.device)
-        tuned = None
-        for choice in choices(embeddings, encoder, noise, self.tuning_views):
-            if isinstance(choice, Progress):
-                yield choice
-            elif not choice.is_likely:
+        for event in choices(embeddings, encoder, noise, self.tuning_views):
+            if isinstance(event, Progress):
+                yield event
+                continue
+            choice = event
+            if encoder.explains:
                 yield self._begun(embeddings, encoder, choice, noise)
-            elif not (tuned and torch.equal(tuned.selected_views, choice.views)):
-                tuned = yield from self._steps(embeddings, encoder, choice, noise)
-        assert tuned is not None
+        tuned = yield from self._steps(embeddings, encoder, choice, noise)
 
         noise, selected = tuned.noise[-1].to(encoder.device), tuned.selected_views
         final = yield from _final_embeddings(encoder, tuned)
