@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tta_core.figures.theme import CLASS_COLOURS, OTHER_COLOUR, SYMBOLS
 from tta_core.run.record import Run
+from tta_core.views import MIN_VIEWS
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,10 @@ def _leaders(run: Run, count: int) -> list[int]:
     support = torch.bincount(probabilities.argmax(1), minlength=probabilities.shape[1]) + probabilities.mean(0)
     # Ranked by the views alone, so that colours stay put while a method's settings change.
     leading = support.argsort(descending=True, stable=True)[:count].tolist()
-    if run.growth:  # in the order of their arrival, so that more views recolour none
-        leading = list(dict.fromkeys([*probabilities.argmax(1).tolist(), *leading]))[:count]
+    if run.growth:  # by the first views and then by arrival, so that more views recolour none
+        predicted = probabilities.argmax(1).tolist()
+        first = sorted(predicted[:MIN_VIEWS], key=predicted[:MIN_VIEWS].count, reverse=True)
+        leading = list(dict.fromkeys([*first, *predicted, *leading]))[:count]
     answers = list(dict.fromkeys(int(trace.scores.argmax()) for trace in run.traces.values() if trace.finished))
     spare = [slot for slot, index in enumerate(leading) if index not in answers]
     for answer in answers:
