@@ -67,7 +67,7 @@ def test_tnt_shows_its_noise_at_once_and_ends_as_it_would_have(tiny, photo, enco
     *_, plain = running(method, embeddings, encoder)
     encoded.clear()
     shown = (
-        each for each in running(method, embeddings, replace(encoder, explains=True)) if isinstance(each, TNTTrace)
+        each for each in running(method, embeddings, replace(encoder, is_watched=True)) if isinstance(each, TNTTrace)
     )
     assert (len(next(shown).noise), sum(encoded)) == (1, method.tuning_views)
     *_, early = shown

@@ -15,7 +15,7 @@ from tests.conftest import CLASSES
 from tests.test_evaluation import labelled_folder
 from tta_core import TTAError, evaluate, explore, load_model, load_run, save_run
 from tta_core.model import device, kernels
-from tta_core.model.int8 import Int8Linear
+from tta_core.model.int8 import Int8Linear, for_few_rows
 from tta_core.model.linear import FrozenLinear
 
 needs_int8 = pytest.mark.skipif(not kernels.onednn_takes(torch.int8), reason="int8 needs x86")
@@ -33,7 +33,7 @@ def test_a_product_in_bytes_is_close_whatever_the_tokens_share(seed, outlier):
     generator = torch.Generator().manual_seed(seed)
     weight, bias, x = (torch.randn(shape, generator=generator) for shape in ((48, 64), (48,), (2, 9, 64)))
     x[..., 5] += outlier
-    exact = FrozenLinear(weight, bias, torch.float32)
+    exact = FrozenLinear(weight.half().float(), bias, torch.float32)  # as CLIP was published
     error = Int8Linear(exact)(x) - exact(x)
     assert error[:, 0].abs().max() < 1e-2
     assert 0.01 < error[:, 1:].std() < 0.15  # of products whose spread is 8
@@ -101,4 +101,6 @@ def test_public_operations_stand_in_for_missing_private_ones(monkeypatch):
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     monkeypatch.setattr(torch.ops, "onednn", object())
     assert device.working_dtype(torch.device("cpu"), "auto", "ViT-B-16") == torch.float32
-    assert FrozenLinear(torch.eye(2), torch.ones(2), torch.float32)(torch.ones(1, 2)).tolist() == [[2, 2]]
+    monkeypatch.setattr(torch.ops, "quantized", object())
+    layer = for_few_rows(FrozenLinear(torch.eye(2), torch.ones(2), torch.float32))
+    assert layer(torch.ones(1, 2)).tolist() == [[2, 2]]

@@ -27,6 +27,7 @@ class Encoder:
     context: Tensor | None = None  # a trained prompt's vectors
     helper: "Model | None" = None
     explains: bool = False  # whether anyone will look at where a method acted; an evaluation does not
+    is_watched: bool = False  # whether anyone sees the traces before the last
     is_finer: bool = False  # than the embeddings, as when those are in int8
 
     @property

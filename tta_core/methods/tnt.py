@@ -131,10 +131,10 @@ class TNT(TNTSettings, Method):
             if isinstance(event, Progress):
                 yield event
                 continue
-            choice = event
-            if encoder.explains:
-                yield self._begun(embeddings, encoder, choice, noise)
-        tuned = yield from self._steps(embeddings, encoder, choice, noise)
+            begun = self._begun(embeddings, encoder, event, noise)
+            if encoder.is_watched:
+                yield begun
+        tuned = yield from self._steps(embeddings, encoder, begun, noise)
 
         noise, selected = tuned.noise[-1].to(encoder.device), tuned.selected_views
         final = yield from _final_embeddings(encoder, tuned)
@@ -151,15 +151,11 @@ class TNT(TNTSettings, Method):
         return TNTTrace(encoder.model.fine_precision, choice.views, *rows, *[torch.empty(0)] * 4)
 
     def _steps(
-        self, embeddings: Embeddings, encoder: Encoder, choice: Choice, noise: Tensor
+        self, embeddings: Embeddings, encoder: Encoder, trace: TNTTrace, noise: Tensor
     ) -> Generator[Progress | TNTTrace, None, TNTTrace]:
-        trace, tuning_pixels, gradient_sizes = (
-            self._begun(embeddings, encoder, choice, noise),
-            encoder.views(choice.views),
-            [],
-        )
+        tuning_pixels, gradient_sizes = encoder.views(trace.selected_views), []
         count = self.steps + 1
-        noises, features = torch.empty(count, *noise.shape), torch.empty(count, *choice.f.shape)
+        noises, features = torch.empty(count, *noise.shape), torch.empty(count, *trace.selected_embeddings[0].shape)
         losses = torch.empty(3, count)
 
         def record(step: int, noise: Tensor, f: Tensor, terms: Tensor) -> TNTTrace:

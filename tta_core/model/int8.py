@@ -1,16 +1,18 @@
 """A ViT's products in bytes, for CPUs that have no 16-bit units. Nothing is calibrated, and no view affects another.
 
 Rounding the weights does most of the harm, since every token meets the same error. So the two rows that matter most
-stay in float32: the class token, and the mean of the patches. Only each patch's difference from that mean is rounded,
+are not rounded: the class token, and the mean of the patches. Only each patch's difference from that mean is rounded,
 after a Hadamard rotation has spread its outliers (as in QuaRot, Ashkboos et al., 2024). The weights undo the rotation.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from tta_core.model.kernels import has_half_weights
 from tta_core.model.linear import TYPICAL_ROWS, FrozenLinear
 
 GROUP = 32  # channels that are rotated together
@@ -37,9 +39,17 @@ def rounded_weights(weight: Tensor) -> tuple[Tensor, Tensor]:
     return (weight / steps[:, None]).round().to(torch.int8), steps
 
 
+def for_few_rows(exact: FrozenLinear) -> Callable[[Tensor], Tensor]:
+    """A few rows cost only the reading of the weights, so they are stored in float16. The sums stay in float32."""
+    if not has_half_weights():
+        return exact
+    packed = torch.ops.quantized.linear_prepack_fp16(exact.weight.to_dense(), exact.bias)
+    return lambda x: torch.ops.quantized.linear_dynamic_fp16(x, packed)
+
+
 class Int8Linear:
     def __init__(self, exact: FrozenLinear) -> None:
-        self.exact = exact
+        self.exact = for_few_rows(exact)
         levels, self.steps = rounded_weights(_rotated(exact.weight.to_dense()))
         self.weight = torch.ops.onednn.qlinear_prepack(levels, [TYPICAL_ROWS, levels.shape[1]])
         self.zeros = torch.zeros(len(levels), dtype=torch.long)

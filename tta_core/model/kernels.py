@@ -36,6 +36,12 @@ def onednn_takes(dtype: torch.dtype) -> bool:
     return dtype == torch.float32
 
 
+def has_half_weights() -> bool:
+    """Whether FBGEMM is here, to multiply float32 by weights that are stored in float16."""
+    is_chosen = torch.backends.quantized.engine in ("x86", "fbgemm")
+    return is_chosen and _has(torch.ops.quantized, "linear_prepack_fp16", "linear_dynamic_fp16")
+
+
 def has_bfloat16_units() -> bool:
     """oneDNN's answer follows ONEDNN_MAX_CPU_ISA; alone, it would accept emulation on any AVX-512."""
     is_native = _has(torch.cpu, "_is_avx512_bf16_supported") and torch.cpu._is_avx512_bf16_supported()

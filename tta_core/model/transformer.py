@@ -33,14 +33,17 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Te
 
 
 class Block:
-    def __init__(self, source: Any, dtype: torch.dtype) -> None:
+    """CLIP reads one token of each sequence, so the last block computes only the one that it is to `keep`."""
+
+    def __init__(self, source: Any, dtype: torch.dtype, *, is_last: bool) -> None:
         self.heads, self.dtype = source.attn.num_heads, dtype
         self.attention_norm, self.mlp_norm, self.activation = source.ln_1, source.ln_2, source.mlp.gelu
         weight, bias = source.attn.in_proj_weight, source.attn.in_proj_bias
         width = weight.shape[1]
         scale = (width // self.heads) ** -0.5
-        self.query = FrozenLinear(weight[:width] * scale, bias[:width] * scale, dtype)
-        self.key_value = FrozenLinear(weight[width:], bias[width:], dtype)
+        weight, bias = (torch.cat([each[:width] * scale, each[width:]]) for each in (weight, bias))
+        self.lone_query = FrozenLinear(weight[:width], bias[:width], dtype) if is_last else None
+        self.split_heads = FrozenLinear(weight[width * is_last :], bias[width * is_last :], dtype)
         self.merge_heads = FrozenLinear(source.attn.out_proj.weight, source.attn.out_proj.bias, dtype)
         # QuickGELU(x) = SiLU(1.702 x) / 1.702. With the slope moved into the weights, one kernel does it all.
         self.quick = isinstance(self.activation, QuickGELU)
@@ -56,8 +59,10 @@ class Block:
         `drawn` gets what the first token's attention draws from each token, before the heads are merged.
         """
         normed = self.attention_norm(x).to(self.dtype)
-        query = self.query(normed[:, keep]).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        memory = self.key_value(normed).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        query, memory = self.split_heads(normed).tensor_split([-2 * x.shape[-1]], dim=-1)
+        query = self.lone_query(normed[:, keep]) if self.lone_query else query[:, keep]
+        query = query.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        memory = memory.unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         mask = None
         if past is not None:
             memory = torch.cat([past.expand(-1, len(x), -1, -1, -1), memory], dim=-2)
@@ -74,10 +79,8 @@ class Block:
 
 
 class Transformer:
-    """CLIP reads one token of each sequence, so the last block skips the others."""
-
     def __init__(self, source: Any, dtype: torch.dtype) -> None:
-        self.blocks = [Block(block, dtype) for block in source.resblocks]
+        self.blocks = [Block(block, dtype, is_last=block is source.resblocks[-1]) for block in source.resblocks]
 
     def in_int8(self) -> "Transformer":
         """A copy that shares these float32 weights. The last block costs little, and stays as it is."""

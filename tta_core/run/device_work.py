@@ -48,6 +48,7 @@ class Job:
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
     explains: bool = False  # whether to keep where the evidence lies
     precision: str = ""  # of the views, once they are all encoded
+    is_watched: bool = False
     grows: bool = False  # whether to hand over the views as they arrive
 
     @property
@@ -130,6 +131,7 @@ def _work(job: Job) -> Iterator[Event]:
             context_of(recipe),
             job.helper,
             job.explains,
+            job.is_watched,
             is_finer="int8" in job.precision,
         )
         seconds, start = 0.0, time.perf_counter()

@@ -47,6 +47,7 @@ class Engine:
     helper: "Model | None" = None
     work: Worker = device_work.work
     explains: bool = False  # whether runs keep where the evidence lies
+    is_watched: bool = False  # whether anyone sees the runs before the last
     grows: bool = False  # whether to yield runs of the first views, while the rest are being encoded
 
     def check(self, recipe: Recipe) -> None:
@@ -208,9 +209,8 @@ def computing(
         known = run.repeats[place].answers if place < len(run.repeats) else {}
         if missing := [name for name in methods if name not in known]:
             other = recipe.changed({"seed": seed})
-            for event in _one_seed(
-                image, other, recipe.methods.with_baselines(missing), replace(engine, explains=False, grows=False), run
-            ):
+            unseen = Engine(engine.model, engine.helper, engine.work)
+            for event in _one_seed(image, other, recipe.methods.with_baselines(missing), unseen, run):
                 if isinstance(event, Progress):
                     yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
                 else:
@@ -242,7 +242,7 @@ def _one_seed(
         return Run(image, crops.photo, recipe, made, crops.views, names, embeddings, {}, layouts, **extras)
 
     job = Job(model, engine.helper, recipe, missing, names, crops, views, classes, engine.explains, made.precision)
-    for event in engine.work(replace(job, grows=engine.grows and can_grow(recipe))):
+    for event in engine.work(replace(job, is_watched=engine.is_watched, grows=engine.grows and can_grow(recipe))):
         if isinstance(event, TTAError):
             raise event
         if isinstance(event, Progress):
