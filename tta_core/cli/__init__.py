@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # and once more at exit, would take over a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # NumPy's matrices here are small, and its idle threads would spin on the cores that are encoding.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tta_core.cli.grammar import parse
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console need not have every script

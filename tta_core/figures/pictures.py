@@ -18,10 +18,7 @@ def for_screen(image: Image.Image) -> str:
 
 
 def photo(run: Run) -> Asset:
-    return Asset(
-        f"photo-{digest(run.embeddings.views[: run.fitted_count], run.views[: run.fitted_count])}",
-        partial(for_screen, run.photo),
-    )
+    return Asset(f"photo-{digest(run.photo_hash)}", partial(for_screen, run.photo))
 
 
 def faded_photo(run: Run) -> Asset:
@@ -34,7 +31,9 @@ def faded_photo(run: Run) -> Asset:
 
 
 def _name(run: Run, view: int) -> str:
-    return digest(run.views[view]) if run.views[view].kind == "drawn" else str(view)
+    """The same in every run that has the view, so that a growing map sends each picture once."""
+    supplied = run.embeddings.views[view] if run.views[view].kind == "supplied" else None
+    return digest(run.views[view], supplied, run.provenance.resolution)
 
 
 def thumbnails(run: Run) -> list[Asset]:

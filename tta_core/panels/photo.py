@@ -43,7 +43,7 @@ def _veil(run: Run, trust: NDArray[np.float32]) -> str:
 
 
 def _lit_figure(focus: Focus) -> Figure:
-    run, source = focus.run, pictures.photo(focus.run).id
+    run, source = focus.run, digest(focus.run.photo.size, focus.run.views)
     veils = [Asset(f"veil-{digest(source, y)}", partial(_veil, run, y)) for y in focus.path.trust.numpy()]
     return photo_with(
         run,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,10 @@ class Run(ShownInNotebook):
 
     def crops(self, side: int | None = None) -> Crops:
         return Crops(self.photo, self.recipe, self.views, side or self.provenance.resolution)
+
+    @cached_property
+    def photo_hash(self) -> tuple[tuple[int, int], bytes]:
+        return self.photo.size, sha256(self.photo.tobytes()).digest()
 
     def label(self, method: str) -> str:
         return self.recipe.methods.label(method)

@@ -120,11 +120,15 @@ class Jobs:
 
 
 def _thinned(events: Iterator[Progress | Run]) -> Iterator[Progress | Run]:
-    """Each report makes the browser paint, so a stage's count comes only so often."""
-    stage, due = "", 0.0
+    """Each report makes the browser paint, so a stage's count comes only so often, and with each result."""
+    stage, due, held = "", 0.0, None
     for event in events:
         if type(event) is Progress:
             if event.stage == stage and time.monotonic() < due:
+                held = event
                 continue
             stage, due = event.stage, time.monotonic() + _PROGRESS_SECONDS
+        elif held:
+            yield held
+        held = None
         yield event

@@ -8,6 +8,7 @@ import { viewsSoFar } from "./asking.js";
  * @import { Dispatch, Progress, State } from "./types.js"
  */
 
+const LASTING = "[data-row=offline], [data-row=error], [data-row=mark]";
 const NEWS_MS = 5000;
 
 /** @type {(progress: Progress) => string} */
@@ -57,7 +58,7 @@ export class Status {
     else bar.removeAttribute("value");
     const rows = all(element, "[data-row]").filter((row) => !row.hidden);
     element.hidden = rows.length === 0;
-    element.classList.toggle("progress-only", rows.length === 1 && progress !== null);
+    element.classList.toggle("passing", !rows.some((row) => row.matches(LASTING)));
 
     if (news === this.news) return;
     this.news = news;
