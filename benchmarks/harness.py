@@ -82,10 +82,10 @@ def browser_path() -> str:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    path = browser_path()
+def chromium(*flags: str, path: str | None = None) -> Iterator[Browser]:
+    path = path or browser_path()
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 def settle(page: Page, seconds: float = 240) -> None:

@@ -59,7 +59,7 @@ def _private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _one_browser():
-    """Exports use the browser that the page's tests use."""
+    """Exports would not find Playwright's own."""
     os.environ.setdefault("BROWSER_PATH", browser_path())
 
 

@@ -15,6 +15,7 @@ from tta_core.methods.encoder import Encoder
 from tta_core.methods.running import running
 from tta_core.methods.tnt import TNT, first_noise, tnt_step, vote
 from tta_core.methods.tnt_trace import TNTTrace
+from tta_core.model import loading
 from tta_core.model.clip import Model
 from tta_core.views import View, ViewSettings, draw_views, render_views
 
@@ -49,19 +50,22 @@ def test_matches_the_reference_run(real, reference, preset, key):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_sixteen_bit_gradients_point_the_same_way(photo, dtype):
+def test_sixteen_bit_gradients_point_the_same_way(photo):
     """On the smaller ViT, since many CPUs only emulate these."""
-    clip = open_clip.create_model("ViT-B-32-quickgelu", "openai")
-    real, reduced = (
-        Model("B/32", clip, open_clip.SimpleTokenizer(), torch.device("cpu"), each) for each in (torch.float32, dtype)
+    with loading._SkipRandomWeights():
+        clip = open_clip.create_model("ViT-B-32-quickgelu", "openai")
+    real, *reduced = (
+        Model("B/32", clip, open_clip.SimpleTokenizer(), torch.device("cpu"), each)
+        for each in (torch.float32, torch.bfloat16, torch.float16)
     )
     pixels, start = render_views(photo, draw_views(photo.size, ViewSettings())[:2], 224), torch.zeros(3, 224, 224)
     classes = real.encode_texts(prompts(REFERENCE["classes"], REFERENCE["template"]))
     embeddings = Embeddings(real.encode_images(pixels), classes, real.logit_scale)
-    exact, rough = (tnt_step(embeddings, TNTSettings(), model, pixels, start)[0] for model in (real, reduced))
-    assert (rough == 0).float().mean() < 0.01  # nothing underflowed
-    assert (rough == exact).float().mean() > 0.9
+    exact = tnt_step(embeddings, TNTSettings(), real, pixels, start).noise
+    for model in reduced:
+        rough = tnt_step(embeddings, TNTSettings(), model, pixels, start).noise
+        assert (rough == 0).float().mean() < 0.01  # nothing underflowed
+        assert (rough == exact).float().mean() > 0.9
 
 
 def test_equals_back_propagating_through_every_view(tiny, tiny_name, run):

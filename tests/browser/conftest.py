@@ -1,3 +1,4 @@
+import shutil
 import sys
 from contextlib import ExitStack, contextmanager
 
@@ -12,7 +13,10 @@ GATED_APP = [sys.executable, str(ROOT / "tests/gated_app.py")]
 
 @pytest.fixture(scope="package")
 def browser():
-    with chromium() as browser:
+    """The headless shell does a fifth less work. Without the flag, V8 would parse Plotly twice on every page."""
+    with chromium(
+        "--js-flags=--no-enable-lazy-source-positions", path=shutil.which("chromium-headless-shell")
+    ) as browser:
         yield browser
 
 
