@@ -1,9 +1,11 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 
-from tests.conftest import CLASSES, INPUTS, PHOTOS
+from tests.conftest import CLASSES, INPUTS, PHOTOS, ROOT
 from tta_core import load_run
 from tta_core.cli import main
 from tta_core.model import loading
@@ -135,3 +137,8 @@ def test_a_mistake_that_concerns_every_photo_is_said_once(command, arguments, me
     code, out, err = command(*arguments)
     assert (code, out, err.count("\n")) == (1, "", 1)
     assert message in err
+
+
+def test_a_command_that_succeeds_writes_no_error(tiny_name):
+    command = [sys.executable, ROOT / "app.py", "run", PHOTOS / "coffee.png", "--model", tiny_name, "--views", "8"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stderr == ""

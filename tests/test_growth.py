@@ -8,15 +8,18 @@ import torch
 
 from tests.conftest import CLASSES
 from tta_core import Run, explore
+from tta_core.figures import pictures
 from tta_core.figures.palette import Palette
 from tta_core.methods.encoder import Encoder
 from tta_core.methods.running import running
 from tta_core.methods.tnt import TNT
 from tta_core.methods.tnt_trace import TNTTrace
 from tta_core.model.clip import Model
+from tta_core.progress import Progress
 from tta_core.projection import aligned
 from tta_core.run import device_work
 from tta_core.run.pipeline import Engine, computing, last_run
+from tta_core.ui import jobs
 
 
 @pytest.fixture
@@ -43,6 +46,8 @@ def test_each_growing_run_is_the_run_of_so_few_views_and_the_end_is_unchanged(ti
     assert_same(last, whole)
     colours = ([*map(Palette(each), Palette(each).predicted)][: len(first.views)] for each in (first, *later))
     assert len(set(map(tuple, colours))) == 1
+    sent = {each.id: each.make() for each in pictures.thumbnails(first)}
+    assert sent.items() < {each.id: each.make() for each in pictures.thumbnails(last)}.items()
     assert torch.equal(last.trace("mta").logits, whole.trace("mta").logits)
 
 
@@ -73,3 +78,15 @@ def test_tnt_shows_its_noise_at_once_and_ends_as_it_would_have(tiny, photo, enco
     *_, early = shown
     for name in ("selected_views", "noise", "loss", "votes"):
         torch.testing.assert_close(getattr(early, name), getattr(plain, name))
+
+
+def test_a_photo_that_differs_where_no_view_looks_is_sent_again(run):
+    dotted = run.photo.copy()
+    dotted.putpixel((0, 0), (255, 0, 255))
+    assert pictures.photo(replace(run, photo=dotted)).id != pictures.photo(run).id
+
+
+def test_the_count_beside_a_result_is_the_latest(run, monkeypatch):
+    monkeypatch.setattr(jobs, "_PROGRESS_SECONDS", 1000)
+    first, skipped, latest = (Progress("Encoding views", done, 64) for done in (4, 6, 8))
+    assert list(jobs._thinned(iter([first, skipped, latest, run, run]))) == [first, latest, run, run]

@@ -176,6 +176,7 @@ def test_a_run_file_draws_without_the_code(own, tmp_path):
     assert "own_methods" not in zipfile.ZipFile(tmp_path / "run.ttarun").read("run.json").decode()
     loaded = load_run(tmp_path / "run.ttarun")
     assert pack_run(loaded) == pack_run(own)
+    assert loaded.summary() == own.summary()
     for name in own.traces:
         assert (loaded.label(name), loaded.top(name)) == (own.label(name), own.top(name))
     command = ["figure", "run.ttarun", "--method", "sharpen", "-o", "a.txt", "-o", "a.html", "-o", "a.csv"]

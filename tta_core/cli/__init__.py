@@ -1,9 +1,7 @@
 """The command line's entry point."""
 
-import atexit
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 
@@ -11,12 +9,9 @@ from tta_core.errors import TTAError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Torch and the other libraries make a million objects as they load. Searching those for garbage, again and again
-    # and once more at exit, would take over a second.
+    # Torch and the other libraries make a million objects as they load. Searching those for garbage, again and again,
+    # would take most of a second.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # NumPy's matrices here are small, and its idle threads would spin on the cores that are encoding.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tta_core.cli.grammar import parse
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console need not have every script

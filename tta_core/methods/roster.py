@@ -81,6 +81,10 @@ class Roster:
     def flat(self) -> dict[str, Value]:
         return {flat: getattr(each, name) for each in self.owners for name, flat in flat_names(each).items()}
 
+    def recorded(self) -> dict[str, Value]:
+        """As `flat`, and also the settings of methods whose code is absent."""
+        return {f"{group_of(each)}_{name}": x for each in self.added for name, x in each.flat().items()} | self.flat()
+
     def changed(self, values: Mapping[str, object]) -> "Roster":
         """Takes its own from the flat settings, and leaves the rest."""
 

@@ -1,5 +1,6 @@
 """The Gradio app: one HTML component that holds the page, and our own routes beside it."""
 
+import atexit
 import gc
 import json
 import os
@@ -9,6 +10,7 @@ from concurrent.futures import wait
 from typing import Any
 
 import gradio as gr
+from threadpoolctl import threadpool_limits
 
 from tta_core import player
 from tta_core.errors import InputError
@@ -63,6 +65,7 @@ def _warm_up(service: Service) -> None:
     wait([loading], timeout=60)
     gc.collect()
     gc.freeze()  # else each full collection walks the libraries' objects, and holds up a request for 300 ms
+    atexit.register(gc.unfreeze)  # or Triton, which torchvision imports, reports each of its objects as a leak
     gc.set_threshold(2000)  # Python's usual, now that the libraries are in
 
 
@@ -138,6 +141,8 @@ def serve(
     **hosting: Any,
 ) -> None:
     """Serve until interrupted. `hosting` is for `service_for`."""
+    # NumPy's matrices here are small, and its idle threads would spin on the cores that are encoding.
+    threadpool_limits({"libscipy_openblas": 1})
     service = service_for(methods, **hosting)
     blocks = listen(service, host, port, root_path)
     print(f"TTA Explorer is at {blocks.local_url}", flush=True)

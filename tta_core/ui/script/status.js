@@ -12,7 +12,8 @@ const LASTING = "[data-row=offline], [data-row=error], [data-row=mark]";
 const NEWS_MS = 5000;
 
 /** @type {(progress: Progress) => string} */
-export const progressText = ({ stage, done, total }) => (total ? `${stage}: ${done} of ${total}` : `${stage}…`);
+export const progressText = ({ stage, done, total }) =>
+  total ? `${stage}: ${done}\u00a0of\u00a0${total}` : `${stage}…`;
 
 export class Status {
   timer = 0;
