@@ -46,6 +46,7 @@ def test_a_tap_on_a_dot_a_row_or_a_cell(visit, tiny_server, width):
 def test_keys_and_pasting_work_after_a_slider_and_an_example(visit, tiny_server):
     page = visit(tiny_server.url, reduced_motion="no-preference")
     page.click("[data-example=cat]")
+    page.wait_for_selector("[data-title]:text('Trust collapses')")  # the first example plays too
     expect(page.locator(".map [data-go=play]")).to_have_attribute("aria-label", "Pause")
     page.wait_for_function("TTA.page.player.frame.step > 0")
     page.keyboard.press("Space")
