@@ -81,9 +81,9 @@ class Roster:
     def flat(self) -> dict[str, Value]:
         return {flat: getattr(each, name) for each in self.owners for name, flat in flat_names(each).items()}
 
-    def recorded(self) -> dict[str, Value]:
-        """As `flat`, and also the settings of methods whose code is absent."""
-        return {f"{group_of(each)}_{name}": x for each in self.added for name, x in each.flat().items()} | self.flat()
+    def added_settings(self) -> dict[str, Value]:
+        """Unlike `flat`, this has those of a method whose code is absent."""
+        return {f"{group_of(each)}_{name}": x for each in self.added for name, x in each.flat().items()}
 
     def changed(self, values: Mapping[str, object]) -> "Roster":
         """Takes its own from the flat settings, and leaves the rest."""

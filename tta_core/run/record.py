@@ -238,5 +238,5 @@ class Run(ShownInNotebook):
         made_with = {key: getattr(self.provenance, key) for key in ("model", "device", "precision")}
         attached = {"coop": bool(self.recipe.coop), "extra_images": len(self.recipe.extras)}
         classes = IMAGENET if self.recipe.classes == IMAGENET else list(self.class_names)
-        settings = self.recipe.flat() | self.recipe.methods.recorded()
+        settings = self.recipe.flat() | self.recipe.methods.added_settings()
         return {"settings": made_with | {"classes": classes} | attached | settings, "results": results}
