@@ -12,6 +12,7 @@ from tests.test_figures import part, points
 from tests.test_mta import CLASSES as T
 from tests.test_mta import VIEWS
 from tta_core import TTAError, explore, explore_embeddings, playground, plot, save_figure, solve_meanshift, solve_mta
+from tta_core.audience import READER
 from tta_core.model.clip import Model
 from tta_core.plane import SCENES
 from tta_core.run.file import pack_run, unpack_run
@@ -23,7 +24,7 @@ F = VIEWS[0]
 
 
 def edited(run, tiny, **edits):
-    return last_run(computing(run.image, run.recipe.changed(edits), ["mta"], Engine(tiny, explains=True), run))
+    return last_run(computing(run.image, run.recipe.changed(edits), ["mta"], Engine(tiny, audience=READER), run))
 
 
 @given(st.sets(st.integers(1, 63), max_size=60), st.integers(0, 63))

@@ -8,6 +8,7 @@ import torch
 
 from tests.conftest import CLASSES
 from tta_core import Run, explore
+from tta_core.audience import READER, Audience
 from tta_core.figures import pictures
 from tta_core.figures.palette import Palette
 from tta_core.methods.encoder import Encoder
@@ -38,7 +39,7 @@ def assert_same(one, other):
 def test_each_growing_run_is_the_run_of_so_few_views_and_the_end_is_unchanged(tiny, photo, monkeypatch):
     monkeypatch.setattr(device_work, "GROWTH_SECONDS", 0)
     whole = explore(photo, classes=CLASSES, model=tiny, views=48)
-    events = computing(photo, whole.recipe, ["mta"], Engine(tiny, explains=True, grows=True))
+    events = computing(photo, whole.recipe, ["mta"], Engine(tiny, audience=replace(READER, sees_growth=True)))
     first, *later, last = (event for event in events if isinstance(event, Run))
     assert (bool(first.growth), last.growth) == (True, None)
     assert all(len(first.views) < len(each.views) < 48 for each in later)
@@ -54,7 +55,7 @@ def test_each_growing_run_is_the_run_of_so_few_views_and_the_end_is_unchanged(ti
 @pytest.mark.parametrize(("views", "new"), [(24, 8), (9, 0)])
 def test_only_new_views_are_encoded(run, tiny, photo, encoded, views, new):
     recipe = run.recipe.changed({"views": views})
-    changed = last_run(computing(run.image, recipe, ["mta"], Engine(tiny, explains=True), run))
+    changed = last_run(computing(run.image, recipe, ["mta"], Engine(tiny, audience=READER), run))
     assert sum(encoded) == new
     assert_same(changed, explore(photo, classes=CLASSES, model=tiny, views=views))
 
@@ -71,13 +72,26 @@ def test_tnt_shows_its_noise_at_once_and_ends_as_it_would_have(tiny, photo, enco
     encoder, method = Encoder(tiny, run.crops().pixels(tiny.device)), TNT(steps=2)
     *_, plain = running(method, embeddings, encoder)
     encoded.clear()
-    shown = (
-        each for each in running(method, embeddings, replace(encoder, is_watched=True)) if isinstance(each, TNTTrace)
-    )
+    watched = running(method, embeddings, replace(encoder, audience=Audience(sees_steps=True)))
+    shown = (each for each in watched if isinstance(each, TNTTrace))
     assert (len(next(shown).noise), sum(encoded)) == (1, method.tuning_views)
     *_, early = shown
     for name in ("selected_views", "noise", "loss", "votes"):
         torch.testing.assert_close(getattr(early, name), getattr(plain, name))
+
+
+@pytest.mark.parametrize(("is_finer", "extra"), [(False, 6), (True, 0)])
+def test_tnts_evidence_costs_only_the_clean_views_that_its_control_lacks(run, tiny, encoded, is_finer, extra):
+    costs, traces = [], []
+    for audience in (Audience(), READER):
+        encoded.clear()
+        encoder = Encoder(tiny, run.crops().pixels(tiny.device), audience=audience, is_finer=is_finer)
+        traces.append([*running(TNT(steps=1), run.embeddings, encoder)][-1])
+        costs.append(sum(encoded))
+    plain, explained = traces
+    assert costs[1] - costs[0] == extra
+    assert (plain.evidence_shift, len(explained.evidence_shift)) == (None, 6)
+    assert torch.equal(plain.final_embeddings, explained.final_embeddings)
 
 
 def test_a_photo_that_differs_where_no_view_looks_is_sent_again(run):

@@ -66,7 +66,7 @@ def _leaders(run: Run, count: int) -> list[int]:
     support = torch.bincount(probabilities.argmax(1), minlength=probabilities.shape[1]) + probabilities.mean(0)
     # Ranked by the views alone, so that colours stay put while a method's settings change.
     leading = support.argsort(descending=True, stable=True)[:count].tolist()
-    if run.growth:  # by the first views and then by arrival, so that more views recolour none
+    if run.growth:  # by arrival, so that none is recoloured before the end, which must equal any other run's
         predicted = probabilities.argmax(1).tolist()
         first = sorted(predicted[:MIN_VIEWS], key=predicted[:MIN_VIEWS].count, reverse=True)
         leading = list(dict.fromkeys([*first, *predicted, *leading]))[:count]

@@ -2,11 +2,12 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor
 
+from tta_core.audience import NOBODY, Audience
 from tta_core.inputs.classes import prompts
 from tta_core.progress import Progress
 
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from tta_core.model.text_tower import SoftPrompt
 
 DEFAULT_TEMPLATE = "a photo of a {}."
+
+
+class Encoded(NamedTuple):
+    f: Tensor  # n × D
+    shares: Tensor | None  # n × rows × columns × D: what each patch adds directly to its view's embedding
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,7 @@ class Encoder:
     template: str = DEFAULT_TEMPLATE
     context: Tensor | None = None  # a trained prompt's vectors
     helper: "Model | None" = None
-    explains: bool = False  # whether anyone will look at where a method acted; an evaluation does not
-    is_watched: bool = False  # whether anyone sees the traces before the last
+    audience: Audience = NOBODY
     is_finer: bool = False  # than the embeddings, as when those are in int8
 
     @property
@@ -50,10 +55,13 @@ class Encoder:
         """Unit embeddings. A gradient reaches whichever of the three asks for it."""
         return self.model.embed(pixels, noise, tokens)
 
-    def patch_shares(self, pixels: Tensor, noise: Tensor | None = None) -> Tensor:
-        """n × rows × columns × D: what each patch adds directly to its view's embedding."""
-        chunks = self.model.in_chunks(lambda rows: self.model.embed_with_shares(pixels[rows], noise)[1], len(pixels))
-        return torch.cat(list(chunks)).float()
+    def with_shares(self, pixels: Tensor, noise: Tensor | None = None) -> Encoded:
+        """As `embed`, with no gradient. There are shares if the model gives them and anyone will see them."""
+        if not (self.audience.sees_evidence and self.model.gives_evidence):
+            return Encoded(self.embed(pixels, noise=noise), None)
+        chunks = self.model.in_chunks(lambda rows: self.model.embed_with_shares(pixels[rows], noise), len(pixels))
+        f, shares = map(torch.cat, zip(*chunks, strict=True))
+        return Encoded(f, shares.float())
 
     def embedding_all(
         self, noise: Tensor | None, stage: str, among: Tensor | None = None

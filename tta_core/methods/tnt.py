@@ -20,7 +20,7 @@ from torch.nn.functional import avg_pool2d, one_hot
 from tta_core.errors import InputError
 from tta_core.methods.base import Method, Sweep
 from tta_core.methods.common import Embeddings, marginal_entropy, most_confident
-from tta_core.methods.encoder import Encoder
+from tta_core.methods.encoder import Encoded, Encoder
 from tta_core.methods.tnt_choice import Choice, choices
 from tta_core.methods.tnt_settings import TNTSettings
 from tta_core.methods.tnt_trace import TNTTrace
@@ -86,25 +86,24 @@ def vote_sweep(trace: TNTTrace, embeddings: Embeddings, rules: Rules) -> Tensor:
     return torch.stack([vote(embeddings, trace.final_embeddings, *rule)[1] for rule in rules])
 
 
-def _final_embeddings(encoder: Encoder, tuned: TNTTrace) -> Generator[Progress, None, Tensor]:
-    """The tuning views' are known from the last step."""
-    known = tuned.selected_embeddings[-1].to(encoder.device)
-    final = known.new_empty(len(encoder.pixels), known.shape[1])
-    final[tuned.selected_views] = known
-    if others := sorted(set(range(len(final))) - set(tuned.selected_views.tolist())):
-        noise, stage = tuned.noise[-1].to(encoder.device), "Encoding views with the final noise"
-        final[others] = yield from encoder.embedding_all(noise, stage, torch.tensor(others))
-    return final
+def _all_views(
+    encoder: Encoder, views: Tensor, f: Tensor, noise: Tensor | None, stage: str
+) -> Generator[Progress, None, Tensor]:
+    """Every view's embedding with the noise, given those `views`' own."""
+    whole = f.new_empty(len(encoder.pixels), f.shape[1])
+    whole[views] = f
+    if others := sorted(set(range(len(whole))) - set(views.tolist())):
+        whole[others] = yield from encoder.embedding_all(noise, stage, torch.tensor(others))
+    return whole.cpu()
 
 
-def _with_evidence_shift(
-    trace: TNTTrace, embeddings: Embeddings, encoder: Encoder, f: Tensor, noise: Tensor
-) -> TNTTrace:
-    clean = trace.without_noise(embeddings)[trace.selected_views].to(f.device)
-    gains = (embeddings.probabilities(f) - embeddings.probabilities(clean)).mean(0)
-    pair, pixels = gains.argsort(descending=True, stable=True)[[0, -1]], encoder.views(trace.selected_views)
+def _with_evidence_shift(trace: TNTTrace, embeddings: Embeddings, noisy: Encoded, clean: Encoded) -> TNTTrace:
+    if noisy.shares is None or clean.shares is None:
+        return trace
+    gains = (embeddings.probabilities(noisy.f) - embeddings.probabilities(clean.f)).mean(0)
+    pair = gains.argsort(descending=True, stable=True)[[0, -1]]
     gained, lost = embeddings.logit_scale * embeddings.classes[pair]
-    shift = (encoder.patch_shares(pixels, noise) - encoder.patch_shares(pixels)) @ (gained - lost)
+    shift = (noisy.shares - clean.shares) @ (gained - lost)
     return replace(trace, shifted_classes=pair.cpu(), evidence_shift=shift.cpu())
 
 
@@ -132,18 +131,19 @@ class TNT(TNTSettings, Method):
                 yield event
                 continue
             begun = self._begun(embeddings, encoder, event, noise)
-            if encoder.is_watched:
+            if encoder.audience.sees_steps:
                 yield begun
-        tuned = yield from self._steps(embeddings, encoder, begun, noise)
+        trace, noisy = yield from self._steps(embeddings, encoder, begun, noise)
 
-        noise, selected = tuned.noise[-1].to(encoder.device), tuned.selected_views
-        final = yield from _final_embeddings(encoder, tuned)
-        trace = replace(tuned, final_embeddings=final.cpu())
+        noise, selected = trace.noise[-1].to(encoder.device), trace.selected_views
+        final = yield from _all_views(encoder, selected, noisy.f, noise, "Encoding views with the final noise")
+        trace = replace(trace, final_embeddings=final)
+        if encoder.is_finer or noisy.shares is not None:
+            clean = encoder.with_shares(encoder.views(selected))
+            trace = _with_evidence_shift(trace, embeddings, noisy, clean)
         if encoder.is_finer:  # else the vote could change by rounding, and the noise would get the credit
-            clean = yield from encoder.embedding_all(None, "Encoding views for the control")
-            trace = replace(trace, clean_embeddings=clean.cpu())
-        if encoder.explains and encoder.model.gives_evidence:
-            trace = _with_evidence_shift(trace, embeddings, encoder, final[selected], noise)
+            control = yield from _all_views(encoder, selected, clean.f, None, "Encoding views for the control")
+            trace = replace(trace, clean_embeddings=control)
         yield self._with_votes(trace, embeddings)
 
     def _begun(self, embeddings: Embeddings, encoder: Encoder, choice: Choice, noise: Tensor) -> TNTTrace:
@@ -152,7 +152,8 @@ class TNT(TNTSettings, Method):
 
     def _steps(
         self, embeddings: Embeddings, encoder: Encoder, trace: TNTTrace, noise: Tensor
-    ) -> Generator[Progress | TNTTrace, None, TNTTrace]:
+    ) -> Generator[Progress | TNTTrace, None, tuple[TNTTrace, Encoded]]:
+        """Also returns the tuning views under the last noise."""
         tuning_pixels, gradient_sizes = encoder.views(trace.selected_views), []
         count = self.steps + 1
         noises, features = torch.empty(count, *noise.shape), torch.empty(count, *trace.selected_embeddings[0].shape)
@@ -170,10 +171,10 @@ class TNT(TNTSettings, Method):
             yield record(step, noise, f, terms)
             noise = updated
             gradient_sizes.append(avg_pool2d(gradients.abs().mean(1), _GRADIENT_CELL))
-        f = encoder.embed(tuning_pixels, noise=noise)
-        trace = record(self.steps, noise, f, loss_terms(embeddings, f, self))
+        last = encoder.with_shares(tuning_pixels, noise)
+        trace = record(self.steps, noise, last.f, loss_terms(embeddings, last.f, self))
         yield (trace := replace(trace, gradient_sizes=torch.stack(gradient_sizes).mean(0).cpu()))
-        return trace
+        return trace, last
 
     def vote(self, embeddings: Embeddings, f: Tensor) -> tuple[Tensor, Tensor]:
         return vote(embeddings, f, self.voting_views, self.temperature)

@@ -23,7 +23,7 @@ def choices(embeddings: Embeddings, encoder: Encoder, noise: Tensor, count: int)
     """
     total = len(encoder.pixels)
     order = most_confident(embeddings.logits(embeddings.views), total).cpu()
-    stages = ({count: "Adding the noise"} if encoder.is_watched else {}) | {total: "Choosing TNT's views"}
+    stages = ({count: "Adding the noise"} if encoder.audience.sees_steps else {}) | {total: "Choosing TNT's views"}
     noisy, done = torch.empty_like(embeddings.views), 0
     for end, stage in stages.items():
         noisy[order[done:end]] = yield from encoder.embedding_all(noise, stage, order[done:end])

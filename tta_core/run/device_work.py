@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from tta_core.audience import NOBODY, Audience
 from tta_core.errors import TTAError
 from tta_core.evidence import Evidence
 from tta_core.inputs.classes import ensemble_templates, prompts
@@ -46,10 +47,8 @@ class Job:
     crops: Crops
     view_embeddings: Tensor | None
     class_embeddings: Tensor | None  # K × D, or 80 × K × D for the ensemble
-    explains: bool = False  # whether to keep where the evidence lies
+    audience: Audience = NOBODY
     precision: str = ""  # of the views, once they are all encoded
-    is_watched: bool = False
-    grows: bool = False  # whether to hand over the views as they arrive
 
     @property
     def known_views(self) -> int:
@@ -130,8 +129,7 @@ def _work(job: Job) -> Iterator[Event]:
             recipe.prompt.template,
             context_of(recipe),
             job.helper,
-            job.explains,
-            job.is_watched,
+            job.audience,
             is_finer="int8" in job.precision,
         )
         seconds, start = 0.0, time.perf_counter()
@@ -162,7 +160,7 @@ def _view_embeddings(job: Job, classes: Tensor) -> Generator[Progress | Evidence
 
     def embed(rows: slice) -> tuple[Tensor, ...]:
         has_original = job.crops.views[rows.start].kind == "original"
-        return model.embed_views(job.pixels(rows), has_original=has_original, explains=job.explains)
+        return model.embed_views(job.pixels(rows), has_original=has_original, explains=job.audience.sees_evidence)
 
     def new_evidence() -> Iterator[Evidence]:
         if shares:
@@ -181,7 +179,7 @@ def _view_embeddings(job: Job, classes: Tensor) -> Generator[Progress | Evidence
             break
         yield _first_look(job, progress, chunk[0], classes) if len(chunks) == 1 else progress
         is_enough = MIN_VIEWS <= progress.done <= min(count - MIN_VIEWS, job.recipe.views.views)
-        if job.grows and is_enough and time.monotonic() >= due:
+        if job.audience.sees_growth and is_enough and time.monotonic() >= due:
             yield from new_evidence()
             yield Arrived(Embeddings(torch.cat(chunks), classes, model.logit_scale).to("cpu"))
             due = time.monotonic() + GROWTH_SECONDS

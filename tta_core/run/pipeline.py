@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from tta_core.arguments import checked
+from tta_core.audience import NOBODY, READER, Audience
 from tta_core.errors import InputError, TTAError
 from tta_core.evidence import Evidence
 from tta_core.inputs.class_lists import ClassSource, load_classes
@@ -46,9 +47,7 @@ class Engine:
     model: "Model"
     helper: "Model | None" = None
     work: Worker = device_work.work
-    explains: bool = False  # whether runs keep where the evidence lies
-    is_watched: bool = False  # whether anyone sees the runs before the last
-    grows: bool = False  # whether to yield runs of the first views, while the rest are being encoded
+    audience: Audience = NOBODY
 
     def check(self, recipe: Recipe) -> None:
         if prompt := prompt_of(recipe):
@@ -89,7 +88,7 @@ def run_recipe(
 ) -> Run:
     methods, image = check_work(methods, recipe), at_working_size(load_image(image))
     engine = load_engine(model, helper_name(recipe, methods), precision, device, on_progress)
-    return last_run(computing(image, recipe, methods, replace(engine, explains=True)), on_progress)
+    return last_run(computing(image, recipe, methods, replace(engine, audience=READER)), on_progress)
 
 
 def last_run(events: Iterable[Progress | Run], on_progress: OnProgress = lambda progress: None) -> Run:
@@ -209,7 +208,7 @@ def computing(
         known = run.repeats[place].answers if place < len(run.repeats) else {}
         if missing := [name for name in methods if name not in known]:
             other = recipe.changed({"seed": seed})
-            unseen = Engine(engine.model, engine.helper, engine.work)
+            unseen = replace(engine, audience=NOBODY)
             for event in _one_seed(image, other, recipe.methods.with_baselines(missing), unseen, run):
                 if isinstance(event, Progress):
                     yield replace(event, stage=f"Seed {place + 2} of {recipe.compare.seeds}. {event.stage}")
@@ -241,8 +240,9 @@ def _one_seed(
         extras: dict[str, Any] = {"patches": patches, "unmarked_embeddings": known.unmarked_embeddings}
         return Run(image, crops.photo, recipe, made, crops.views, names, embeddings, {}, layouts, **extras)
 
-    job = Job(model, engine.helper, recipe, missing, names, crops, views, classes, engine.explains, made.precision)
-    for event in engine.work(replace(job, is_watched=engine.is_watched, grows=engine.grows and can_grow(recipe))):
+    audience = engine.audience if can_grow(recipe) else replace(engine.audience, sees_growth=False)
+    job = Job(model, engine.helper, recipe, missing, names, crops, views, classes, audience, made.precision)
+    for event in engine.work(job):
         if isinstance(event, TTAError):
             raise event
         if isinstance(event, Progress):

@@ -51,7 +51,7 @@ def page_config(service: Service) -> dict[str, Any]:
             "counts": (MIN_POINTS, MAX_POINTS),
         },
         "about": {
-            NOISE_TAB: "The middle column of the answer is the same vote with no noise.",
+            NOISE_TAB: "TNT is judged against a control: the same vote without noise.",
             COMPARE_TAB: "Most methods need only the embeddings. Those that tune through the model run when you ask.",
         },
         "models": host.offered,

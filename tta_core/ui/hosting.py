@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from tta_core.audience import READER
 from tta_core.errors import InputError
 from tta_core.inputs.classes import class_names
 from tta_core.methods.roster import Roster, flat_names
@@ -76,7 +77,7 @@ class Host:
             self._unload_all_but({self.model, name, helper})
         model = yield from self.loader(name).waiting()
         second = (yield from self.loader(helper).waiting()) if helper else None
-        return Engine(model, second, self.work, explains=True)
+        return Engine(model, second, self.work, READER)
 
     def _unload_all_but(self, kept: set[str | None]) -> None:
         """A job that is using one of the others holds on to it until it ends."""

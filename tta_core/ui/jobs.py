@@ -111,7 +111,7 @@ class Jobs:
         for tab in tabs:
             order = holdings.order(tab)
             engine = yield from self._host.engine(order.model, helper_name(order.recipe, order.methods))
-            engine = replace(engine, is_watched=True, grows=tab == MAP_TAB)
+            engine = replace(engine, audience=replace(engine.audience, sees_steps=True, sees_growth=tab == MAP_TAB))
             with self._queue.place() as waiting:
                 if self._host.shares_one_device:
                     yield from waiting
