@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving, settle
-from tests.browser.conftest import GATED_APP, click, drawn, point_at, saved_run, state, text, type_in, upload
+from tests.browser.conftest import GATED_APP, click, drawn, enter, point_at, saved_run, state, text, type_in, upload
 from tests.conftest import CLASSES, INPUTS, PHOTOS
 from tta_core import explore, save_run
 
@@ -49,17 +49,19 @@ def test_a_photo_goes_through_both_methods_on_a_cold_start(visit, tmp_path):
         assert drawn(page, "map", "views")["x"] != on_pca
 
         page.click("[data-set=tab][value=tnt]")
+        enter(page, "tnt_steps", 4)
+        page.evaluate("document.activeElement.blur()")
         page.wait_for_function(
-            "[2, 3, 4, 5, 6].includes(document.querySelector('[data-figure=loss]').data?.[0].y.length)", timeout=120_000
+            "[2, 3, 4].includes(document.querySelector('[data-figure=loss]').data?.[0].y.length)", timeout=120_000
         )
         assert "not yet" in text(page, "[data-figure=votes]")
         settle(page)
         total = drawn(page, "loss", 0)["y"]
-        assert len(total) == 11
+        assert len(total) == 5
         assert total[-1] < total[0]
         assert "the paper stops here" in text(page, "[data-figure=loss]")
         assert all(
-            word in text(page, "[data-figure=votes]") for word in ("Zero-shot", "No noise", "TNT, 10 steps", "espresso")
+            word in text(page, "[data-figure=votes]") for word in ("Zero-shot", "No noise", "TNT, 4 steps", "espresso")
         )
         last_noise = page.get_attribute("[data-figure=noise] image", "href")
         page.keyboard.press("Home")

@@ -150,3 +150,13 @@ def test_results_agree_with_their_table_open_on_their_method_and_leak_nothing(vi
         page.keyboard.press("Escape")
         upload(page, PHOTOS / "coffee.png")
         assert (page.input_value("[name=corruption]"), text(page, "[data-class-count]")) == ("none", "ImageNet, 1,000")
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (390, 844)])
+def test_an_error_leaves_the_headline_and_the_tabs_in_sight(visit, tiny_server, tmp_path, size):
+    page = visit(tiny_server.url, viewport={"width": size[0], "height": size[1]})
+    (tmp_path / "notes.jpg").write_text("no picture")
+    upload(page, tmp_path / "notes.jpg")
+    expect(page.locator("[data-row=error]")).to_contain_text("not an image")
+    notice, headline = (page.locator(each).bounding_box() for each in (".status", "[data-headline]"))
+    assert notice["y"] >= headline["y"] + headline["height"]
