@@ -158,5 +158,8 @@ def test_an_error_leaves_the_headline_and_the_tabs_in_sight(visit, tiny_server, 
     (tmp_path / "notes.jpg").write_text("no picture")
     upload(page, tmp_path / "notes.jpg")
     expect(page.locator("[data-row=error]")).to_contain_text("not an image")
-    notice, headline = (page.locator(each).bounding_box() for each in (".status", "[data-headline]"))
-    assert notice["y"] >= headline["y"] + headline["height"]
+    for _ in ("with a drawer", "without"):
+        page.locator("[data-set=more][value=settings]").dispatch_event("click")
+        page.evaluate("scrollTo(0, 0)")
+        notice, headline = (page.locator(each).bounding_box() for each in (".status", "[data-headline]"))
+        assert notice["y"] >= headline["y"] + headline["height"]
